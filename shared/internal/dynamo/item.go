@@ -1,0 +1,116 @@
+package dynamo
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+)
+
+// Format is the version, kept in the attribute "v", of every item this build writes.
+const Format = 1
+
+// ErrFormat means that an item was written by a later version of Belfry.
+var ErrFormat = errors.New("stored in a format that this version does not know")
+
+// Item is an item or a key.
+type Item = map[string]types.AttributeValue
+
+// S is a string attribute.
+func S(s string) types.AttributeValue { return &types.AttributeValueMemberS{Value: s} }
+
+// N is a number attribute.
+func N(n int64) types.AttributeValue {
+	return &types.AttributeValueMemberN{Value: strconv.FormatInt(n, 10)}
+}
+
+// Key is the key of an item in a table keyed by pk and sk.
+func Key(pk, sk string) Item { return Item{"pk": S(pk), "sk": S(sk)} }
+
+// Text returns a string attribute, or "" if the item has none by that name.
+func Text(item Item, name string) string {
+	if s, ok := item[name].(*types.AttributeValueMemberS); ok {
+		return s.Value
+	}
+	return ""
+}
+
+// Number returns a whole-number attribute, or 0 if the item has none by that name.
+func Number(item Item, name string) int64 {
+	var n int64
+	_ = attributevalue.Unmarshal(item[name], &n)
+	return n
+}
+
+// Encode turns a struct into the item under key, stamped with the format.
+func Encode(key Item, record any) Item {
+	item := must(attributevalue.MarshalMap(record))
+	maps.Copy(item, key)
+	item["v"] = N(Format)
+	return item
+}
+
+// Decode fills a struct from an item, or returns ErrFormat.
+func Decode(item Item, record any) error {
+	if v := Number(item, "v"); v > Format {
+		return fmt.Errorf("%w (%d)", ErrFormat, v)
+	}
+	return attributevalue.UnmarshalMap(item, record)
+}
+
+// Assign is an update that stores a struct's fields, and removes those named
+// in optional that it omits. Unlike a put, it keeps the attributes that this
+// build does not know.
+func Assign(record any, optional ...string) expression.UpdateBuilder {
+	item := Encode(nil, record)
+	var update expression.UpdateBuilder
+	for _, name := range slices.Sorted(maps.Keys(item)) {
+		update = update.Set(expression.Name(name), expression.Value(item[name]))
+	}
+	for _, name := range optional {
+		if item[name] == nil {
+			update = update.Remove(expression.Name(name))
+		}
+	}
+	return update
+}
+
+// Expired reports whether an item is past its TTL. DynamoDB may keep serving
+// such an item for days.
+func Expired(item Item, now time.Time) bool {
+	ttl := Number(item, "ttl")
+	return ttl != 0 && ttl <= now.Unix()
+}
+
+// Unexpired is the condition that an item, if there is one, is not Expired.
+func Unexpired(now time.Time) expression.ConditionBuilder {
+	ttl := expression.Name("ttl")
+	return ttl.AttributeNotExists().Or(ttl.GreaterThan(expression.Value(now.Unix())))
+}
+
+// Absent is the condition that there is no item, in a table keyed by pk.
+func Absent() expression.ConditionBuilder { return expression.Name("pk").AttributeNotExists() }
+
+// Unchanged is the condition that an item's "changes" count is still the one
+// that was read. A missing item or count reads as 0.
+func Unchanged(changes int64) expression.ConditionBuilder {
+	if changes == 0 {
+		return expression.Name("changes").AttributeNotExists()
+	}
+	return expression.Name("changes").Equal(expression.Value(changes))
+}
+
+// must is for encoding and expression building, which fail only on a
+// programming error, never because of a value.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
