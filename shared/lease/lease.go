@@ -1,0 +1,95 @@
+package lease
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+)
+
+// ErrLost means that the lease was taken over or already given back. The row
+// is someone else's business now: stop.
+var ErrLost = errors.New("lease lost")
+
+// maxMargin is the time that a holder keeps in hand for its last write.
+const maxMargin = 5 * time.Second
+
+// Lease is one worker's hold on one row. Commit must not run concurrently with
+// its other methods.
+type Lease struct {
+	// Row is the row as the claim found it; nil for a slot's first claim.
+	Row Item
+
+	queue    *Queue
+	key      Item
+	token    string
+	until    time.Time
+	due      time.Time
+	failures int
+}
+
+// Until is when the lease ends, by the holder's clock.
+func (l *Lease) Until() time.Time { return l.until }
+
+// Context returns a context for the work. It ends a little before the lease or
+// ctx does, leaving time to Commit with ctx. Ask again after renewing.
+func (l *Lease) Context(ctx context.Context) (context.Context, context.CancelFunc) {
+	left := l.until.Sub(l.queue.cfg.Now())
+	if deadline, ok := ctx.Deadline(); ok {
+		left = min(left, time.Until(deadline))
+	}
+	return context.WithTimeout(ctx, left-min(l.queue.cfg.Term/10, maxMargin))
+}
+
+// Commit takes a step, provided that nobody has claimed the row since. Any
+// other writes join it in one transaction; if the condition of one fails, the
+// SDK's cancellation error lists their reasons in the order given.
+//
+// ErrLost aside, an error may hide a write that landed. The lease stays safe to
+// use: a further step either applies or returns ErrLost.
+func (l *Lease) Commit(ctx context.Context, step Step, with ...types.TransactWriteItem) error {
+	cfg := l.queue.cfg
+	now := cfg.Now()
+	// A step that ends the lease leaves a receipt in the token's place. It
+	// shuts the fence, and a retry after a lost reply knows its own work by it.
+	receipt := cfg.NewToken()
+	write := dynamo.Update(cfg.Table, l.key, updateOf(step.changes(l, now, receipt)), l.held())
+	if step.verb == remove {
+		write = dynamo.Delete(cfg.Table, l.key, l.held())
+	}
+	err := l.queue.db.Write(ctx, append(slices.Clip(with), write)...)
+	if row, refused := dynamo.Refused(err, len(with)); refused {
+		alreadyDeleted := step.verb == remove && len(row) == 0 && len(with) == 0
+		if !alreadyDeleted && dynamo.Text(row, attrToken) != receipt {
+			return ErrLost
+		}
+		err = nil
+	}
+	if err != nil {
+		return fmt.Errorf("commit to %s: %w", cfg.Name, err)
+	}
+	l.until = now
+	if step.keepsLease() {
+		l.until = now.Add(cfg.Term)
+	}
+	if step.verb == progress {
+		l.failures = 0
+	}
+	return nil
+}
+
+// Fence returns a check for a transaction that the caller sends itself. It
+// cancels that transaction once the lease is lost.
+func (l *Lease) Fence() types.TransactWriteItem {
+	return dynamo.Check(l.queue.cfg.Table, l.key, l.held())
+}
+
+func (l *Lease) held() expression.ConditionBuilder {
+	return expression.Name(attrToken).Equal(expression.Value(l.token))
+}

@@ -1,0 +1,127 @@
+package lease
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+)
+
+const firstBackoff = 15 * time.Second
+
+type verb int
+
+const (
+	renew verb = iota
+	progress
+	release
+	park
+	fail
+	finish
+	remove
+)
+
+// Step is what a holder does next with its row. Pass it to Lease.Commit.
+type Step struct {
+	verb   verb
+	until  time.Time
+	reason string
+	queue  *Queue
+	set    Item
+}
+
+// Renew extends the lease by a full term from now.
+func Renew() Step { return Step{verb: renew} }
+
+// Progress renews the lease and forgets the row's failures.
+func Progress() Step { return Step{verb: progress} }
+
+// Release gives the row back at once, in the place that it had in the queue.
+func Release() Step { return Step{verb: release} }
+
+// Park gives the row back until the given time, without counting a failure.
+func Park(until time.Time, reason string) Step {
+	return Step{verb: park, until: until, reason: reason}
+}
+
+// Fail parks the row for 15 seconds, doubled by each earlier failure, up to
+// the queue's MaxBackoff.
+func Fail(reason string) Step { return Step{verb: fail, reason: reason} }
+
+// Finish keeps the row and takes it out of the queue for good.
+func Finish() Step { return Step{verb: finish} }
+
+// Delete removes the row.
+func Delete() Step { return Step{verb: remove} }
+
+// Set also writes one of the row's own attributes, such as a cursor. A nil
+// value removes the attribute.
+func (s Step) Set(name string, value types.AttributeValue) Step {
+	set := Item{}
+	maps.Copy(set, s.set)
+	set[name] = value
+	s.set = set
+	return s
+}
+
+// MoveTo leaves the row in another queue of the same table, whose MaxBackoff
+// then applies.
+func (s Step) MoveTo(q *Queue) Step {
+	s.queue = q
+	return s
+}
+
+func (s Step) keepsLease() bool { return s.verb == renew || s.verb == progress }
+
+// changes lists the attributes that the step writes; nil removes one.
+func (s Step) changes(l *Lease, now time.Time, receipt string) Item {
+	changes := Item{}
+	maps.Copy(changes, s.set)
+	queue := l.queue
+	if s.queue != nil {
+		queue = s.queue
+		changes[attrQueue] = dynamo.S(queue.shardOf(l.key))
+	}
+	if s.keepsLease() {
+		until := millis(now.Add(l.queue.cfg.Term))
+		changes[attrUntil], changes[attrDue] = until, until
+	} else {
+		changes[attrHolder], changes[attrUntil], changes[attrToken] = nil, nil, dynamo.S(receipt)
+	}
+	switch s.verb {
+	case progress:
+		changes[attrFailures], changes[attrReason] = nil, nil
+	case release:
+		changes[attrDue] = millis(l.due)
+	case park:
+		changes[attrDue], changes[attrReason] = millis(s.until), dynamo.S(s.reason)
+	case fail:
+		changes[attrDue], changes[attrReason] = millis(now.Add(backoff(l.failures, queue.cfg.MaxBackoff))), dynamo.S(s.reason)
+		changes[attrFailures] = dynamo.N(int64(l.failures) + 1)
+	case finish:
+		changes[attrQueue], changes[attrDue], changes[attrFailures], changes[attrReason] = nil, nil, nil, nil
+	case renew, remove:
+	}
+	return changes
+}
+
+func backoff(earlierFailures int, limit time.Duration) time.Duration {
+	const longestShift = 28 // Beyond it the duration would overflow.
+	return min(firstBackoff<<min(max(earlierFailures, 0), longestShift), limit)
+}
+
+func updateOf(changes Item) expression.UpdateBuilder {
+	var update expression.UpdateBuilder
+	for _, name := range slices.Sorted(maps.Keys(changes)) {
+		if value := changes[name]; value != nil {
+			update = update.Set(expression.NameNoDotSplit(name), expression.Value(value))
+		} else {
+			update = update.Remove(expression.NameNoDotSplit(name))
+		}
+	}
+	return update
+}
