@@ -1,0 +1,65 @@
+package event
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/belfry-notify/belfry/shared/internal/problem"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+const maxAnswerText = 64
+
+// Verb is what a command does.
+type Verb string
+
+// The verbs. Read says that recipients saw the news elsewhere.
+const (
+	Resolve  Verb = "resolve"
+	Withdraw Verb = "withdraw"
+	Read     Verb = "read"
+)
+
+// Command changes an event's notices after the fact. It names its event by
+// EventID or by Event.
+type Command struct {
+	Verb    Verb      `json:"-"`
+	EventID string    `json:"eventId,omitempty"`
+	Event   *Identity `json:"event,omitempty"`
+	// Recipients is nil for the whole event.
+	Recipients []wire.ID `json:"recipients,omitzero"`
+	Reason     string    `json:"reason,omitempty"`
+	Transition string    `json:"transition,omitempty"`
+	By         wire.ID   `json:"by,omitempty"`
+}
+
+// Normalize checks the command, and leaves it naming its event by ID.
+func (c *Command) Normalize() (err error) {
+	if c.Event != nil && c.EventID == "" {
+		if err := c.Event.Check(); err != nil {
+			return err
+		}
+		c.EventID, c.Event = c.Event.ID(), nil
+	}
+	switch {
+	case c.Event != nil || !wire.IsHash(c.EventID):
+		return problem.InvalidField.At("eventId", `must be an event's ID, unless "event" gives its kind, scope and source ID`)
+	// An empty list must not pass for "everyone".
+	case len(c.Recipients) == 0 && (c.Recipients != nil || c.Verb == Read):
+		return problem.InvalidField.At("recipients", "must name at least one recipient")
+	case c.Verb == Resolve && strings.TrimSpace(c.Reason) == "":
+		return problem.InvalidField.At("reason", `is required, for example "completed"`)
+	case c.By != "" && !c.By.Valid():
+		return c.By.Check("by")
+	}
+	c.Recipients, err = wire.Set("recipients", c.Recipients, maxRecipients)
+	return cmp.Or(err, checkAnswerText("reason", c.Reason), checkAnswerText("transition", c.Transition))
+}
+
+// The limit is in bytes because a row, which may hold both, must stay under 1 KB.
+func checkAnswerText(field, text string) error {
+	if len(text) > maxAnswerText {
+		return problem.InvalidField.At(field, "is over %d bytes", maxAnswerText)
+	}
+	return nil
+}

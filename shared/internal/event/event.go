@@ -1,0 +1,181 @@
+// Package event defines what a producer says has happened, and keeps Belfry's
+// record of it.
+package event
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"github.com/belfry-notify/belfry/shared/internal/address"
+	"github.com/belfry-notify/belfry/shared/internal/problem"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+const (
+	maxSourceID   = 256
+	maxRecipients = 1000
+	maxSubjects   = 100
+	maxAlsoTo     = 10
+	maxDataBytes  = 16 << 10
+	maxDataDepth  = 16
+)
+
+// Identity is what makes two events the same one.
+type Identity struct {
+	Kind     wire.ID `json:"kind"`
+	SourceID wire.ID `json:"sourceId" doc:"The producer's own name for what happened, up to 256 bytes."`
+	Scope    wire.ID `json:"scope,omitempty"`
+}
+
+// ID is the event's ID.
+func (i Identity) ID() string { return wire.Hash(string(i.Kind), string(i.Scope), string(i.SourceID)) }
+
+// Check refuses an identity that no event can have.
+func (i Identity) Check() error {
+	if err := i.Kind.Check("kind"); err != nil {
+		return err
+	}
+	if i.SourceID == "" || len(i.SourceID) > maxSourceID || !utf8.ValidString(string(i.SourceID)) {
+		return problem.InvalidField.At("sourceId", "must be 1 to %d bytes of UTF-8", maxSourceID)
+	}
+	if i.Scope != "" {
+		return i.Scope.Check("scope")
+	}
+	return nil
+}
+
+// Event is an event as its producer sends it.
+type Event struct {
+	Identity
+	To        Audience        `json:"to"`
+	Data      json.RawMessage `json:"data,omitempty" doc:"An object for the kind's templates: up to 16 KB and 16 levels deep."`
+	DeliverAt *time.Time      `json:"deliverAt,omitempty" doc:"Holds the event back until this time."`
+	ExpiresAt *time.Time      `json:"expiresAt,omitempty" doc:"When the notice stops waiting for an answer."`
+	Subjects  []wire.ID       `json:"subjects,omitempty" doc:"Up to 100 people whom the data is about."`
+	Evidence  json.RawMessage `json:"evidence,omitempty" doc:"Mandatory kinds: the key of the audit record, as a string or an object of key attributes."`
+	AlsoTo    []string        `json:"alsoTo,omitempty" doc:"Mandatory kinds: up to 10 former addresses that are owed the notice too."`
+}
+
+// Audience says whom an event is for: exactly one of the first three fields.
+type Audience struct {
+	Recipients []wire.ID `json:"recipients,omitempty" doc:"Up to 1,000 named recipients."`
+	Members    bool      `json:"members,omitempty" doc:"The members of the event's scope."`
+	Everyone   bool      `json:"everyone,omitempty" doc:"Every registered, active recipient."`
+	Capability wire.ID   `json:"capability,omitempty" doc:"Keeps only those who hold this capability in the scope."`
+	Except     []wire.ID `json:"except,omitempty"`
+}
+
+// Named reports whether the audience is a list of recipients.
+func (a Audience) Named() bool { return len(a.Recipients) > 0 }
+
+// Normalize checks the event and rewrites it in one spelling, so that key
+// order, repeats and time zones do not make it a different event.
+func (e *Event) Normalize() (err error) {
+	if err := cmp.Or(e.Check(), e.To.normalize(e.Scope)); err != nil {
+		return err
+	}
+	if e.Data, err = NormalizeData("data", e.Data); err != nil {
+		return err
+	}
+	if e.DeliverAt, err = normalizeTime("deliverAt", e.DeliverAt); err != nil {
+		return err
+	}
+	if e.ExpiresAt, err = normalizeTime("expiresAt", e.ExpiresAt); err != nil {
+		return err
+	}
+	if e.Subjects, err = wire.Set("subjects", e.Subjects, maxSubjects); err != nil {
+		return err
+	}
+	if e.Evidence, err = normalizeEvidence(e.Evidence); err != nil {
+		return err
+	}
+	e.AlsoTo, err = normalizeAlsoTo(e.AlsoTo)
+	return err
+}
+
+// digest identifies the content of a normalized event.
+func (e *Event) digest() string {
+	content, _ := wire.Marshal(e) // Normalize has ruled out what cannot be encoded.
+	return wire.Hash(string(content))
+}
+
+func (a *Audience) normalize(scope wire.ID) (err error) {
+	chosen := slices.DeleteFunc([]bool{a.Named(), a.Members, a.Everyone}, func(set bool) bool { return !set })
+	switch {
+	case len(chosen) != 1:
+		return problem.InvalidField.At("to", `needs exactly one of "recipients" (not empty), "members": true and "everyone": true`)
+	case scope == "" && (a.Members || a.Capability != ""):
+		return problem.InvalidField.At("scope", "is required when the audience is its members, or names a capability")
+	case a.Capability != "" && !a.Capability.Valid():
+		return a.Capability.Check("to.capability")
+	}
+	if a.Recipients, err = wire.Set("to.recipients", a.Recipients, maxRecipients); err != nil {
+		return err
+	}
+	a.Except, err = wire.Set("to.except", a.Except, maxRecipients)
+	return err
+}
+
+// NormalizeData checks the input of a kind's templates, and returns it compact
+// with its keys sorted.
+func NormalizeData(field string, data json.RawMessage) (json.RawMessage, error) {
+	object, err := wire.Object(data)
+	if err != nil {
+		return nil, problem.InvalidField.At(field, "must be a JSON object")
+	}
+	if depth(object) > maxDataDepth {
+		return nil, problem.InvalidField.At(field, "is nested more than %d levels deep", maxDataDepth)
+	}
+	data, err = wire.Marshal(object)
+	if len(data) > maxDataBytes {
+		return nil, problem.InvalidField.At(field, "is over %d KB; send only what the notice shows", maxDataBytes>>10)
+	}
+	return data, err
+}
+
+func depth(value any) int {
+	deepest := 0
+	switch container := value.(type) {
+	case map[string]any:
+		for _, child := range container {
+			deepest = max(deepest, depth(child))
+		}
+	case []any:
+		for _, child := range container {
+			deepest = max(deepest, depth(child))
+		}
+	default:
+		return 0
+	}
+	return deepest + 1
+}
+
+func normalizeTime(field string, t *time.Time) (*time.Time, error) {
+	if t == nil {
+		return nil, nil
+	}
+	if year := t.UTC().Year(); year < 1970 || year > 9999 {
+		return nil, problem.InvalidField.At(field, "must lie between 1970 and 9999; leave it out for none")
+	}
+	return new(t.UTC()), nil
+}
+
+func normalizeAlsoTo(addresses []string) ([]string, error) {
+	if len(addresses) > maxAlsoTo {
+		return nil, problem.InvalidField.At("alsoTo", "has %d entries; the limit is %d", len(addresses), maxAlsoTo)
+	}
+	var parsed []string
+	for i, raw := range addresses {
+		a, err := address.Parse(raw)
+		if err != nil {
+			return nil, problem.InvalidField.At(fmt.Sprintf("alsoTo[%d]", i), "%v", err)
+		}
+		parsed = append(parsed, a)
+	}
+	slices.Sort(parsed)
+	return slices.Compact(parsed), nil
+}

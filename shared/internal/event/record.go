@@ -1,0 +1,105 @@
+package event
+
+import (
+	"time"
+
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+// State is how far an event has come.
+type State string
+
+// The states. Withdrawn is reported, never stored: a withdrawal is its own attribute.
+const (
+	Pending   State = "pending"
+	Done      State = "done"
+	Withdrawn State = "withdrawn"
+	Failed    State = "failed"
+)
+
+// Record is Belfry's own copy of an event. Every row of the event is read
+// through it, so it holds no recipient list.
+//
+// A command that outruns its event leaves a record with no kind, which the
+// event later fills in.
+type Record struct {
+	ID       string    `dynamodbav:"id"`
+	Kind     wire.ID   `dynamodbav:"kind,omitempty"`
+	SourceID wire.ID   `dynamodbav:"sourceId,omitempty"`
+	Scope    wire.ID   `dynamodbav:"scope,omitempty"`
+	Data     string    `dynamodbav:"data,omitempty"`
+	Subjects []wire.ID `dynamodbav:"subjects,omitempty"`
+	// Digest identifies the content. Without one, the identity is still free.
+	Digest string `dynamodbav:"digest,omitempty"`
+	// Revision is that of the kind, fixed once the event is fit to deliver.
+	Revision string `dynamodbav:"revision,omitempty"`
+
+	// OccurredAt is by the producer's clock; the other times are by Belfry's.
+	OccurredAt time.Time `dynamodbav:"occurredAt"`
+	StoredAt   time.Time `dynamodbav:"storedAt"`
+	// RowTime is part of each row's key, which is why no replay makes a second row.
+	RowTime   time.Time  `dynamodbav:"rowTime"`
+	ExpiresAt *time.Time `dynamodbav:"expiresAt,omitempty"`
+
+	State   State  `dynamodbav:"state,omitempty"`
+	Reason  string `dynamodbav:"reason,omitempty"`
+	Written int    `dynamodbav:"written,omitempty"`
+	Skipped int    `dynamodbav:"skipped,omitempty"`
+	// NoticesOwed is set once a waiting event's security notices are recorded.
+	NoticesOwed bool `dynamodbav:"noticesOwed,omitempty"`
+
+	Resolution  *Resolution `dynamodbav:"resolution,omitempty"`
+	WithdrawnAt *time.Time  `dynamodbav:"withdrawnAt,omitempty"`
+	ConflictAt  *time.Time  `dynamodbav:"conflictAt,omitempty"`
+}
+
+// Resolution is the answer that ended a notice's wait.
+type Resolution struct {
+	At         time.Time `dynamodbav:"at"`
+	Reason     string    `dynamodbav:"reason"`
+	Transition string    `dynamodbav:"transition,omitempty"`
+	// By is kept for the record and never shown to readers.
+	By wire.ID `dynamodbav:"by,omitempty"`
+}
+
+// NewRecord is the record of a normalized event, first written at now.
+func NewRecord(e *Event, occurredAt, now time.Time) Record {
+	r := Record{
+		ID: e.ID(), Kind: e.Kind, SourceID: e.SourceID, Scope: e.Scope,
+		Data: string(e.Data), Subjects: e.Subjects, Digest: e.digest(),
+		OccurredAt: occurredAt, StoredAt: now, RowTime: now, ExpiresAt: e.ExpiresAt,
+		State: Pending,
+	}
+	if e.DeliverAt != nil && e.DeliverAt.After(now) {
+		r.RowTime = *e.DeliverAt
+	}
+	return r
+}
+
+// Status is what a producer is told about an event.
+type Status struct {
+	ID         string     `json:"id"`
+	Kind       string     `json:"kind"`
+	SourceID   string     `json:"sourceId"`
+	Scope      string     `json:"scope,omitempty"`
+	State      State      `json:"state" enum:"pending,expanding,done,withdrawn,failed"`
+	Reason     string     `json:"reason,omitempty" doc:"Why the event waits or has failed, or that a conflicting one was dropped."`
+	Written    int        `json:"written" doc:"Recipients who have a row."`
+	Skipped    int        `json:"skipped" doc:"Recipients who were inactive, excepted or without the capability."`
+	ConflictAt *time.Time `json:"conflictAt,omitempty" doc:"When different content last arrived under this identity."`
+}
+
+// Status summarises the record.
+func (r *Record) Status() Status {
+	s := Status{
+		ID: r.ID, Kind: string(r.Kind), SourceID: string(r.SourceID), Scope: string(r.Scope),
+		State: r.State, Reason: r.Reason, Written: r.Written, Skipped: r.Skipped, ConflictAt: r.ConflictAt,
+	}
+	if r.WithdrawnAt != nil {
+		s.State = Withdrawn
+	}
+	if r.ConflictAt != nil && s.Reason == "" {
+		s.Reason = "conflict: a later event with this kind, scope and source ID had different content, and was not delivered"
+	}
+	return s
+}

@@ -1,0 +1,112 @@
+package kind
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"text/template"
+
+	"github.com/belfry-notify/belfry/shared/internal/problem"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+// Kind is one immutable revision of a kind, ready to render.
+type Kind struct {
+	Spec
+	ID wire.ID
+	// Revision is a hash of the spec, so saving the same one again changes nothing.
+	Revision string
+
+	templates map[string]*template.Template
+}
+
+// Content is the part of a notice that comes from templates.
+type Content struct {
+	Headline string   `json:"headline"`
+	KeyFact  string   `json:"keyFact,omitempty"`
+	Blocks   []Block  `json:"blocks,omitzero"`
+	Actions  []Action `json:"actions,omitzero"`
+}
+
+func newKind(id wire.ID, revision string, spec Spec) (*Kind, error) {
+	if err := spec.normalize(); err != nil {
+		return nil, err
+	}
+	k := &Kind{Spec: spec, ID: id, Revision: revision, templates: map[string]*template.Template{}}
+	for _, t := range k.unrendered().texts() {
+		compiled, err := compile(*t.value)
+		if err != nil {
+			return nil, problem.InvalidField.At(t.field, "is not a valid template: %v", err)
+		}
+		k.templates[t.field] = compiled
+	}
+	return k, nil
+}
+
+// unrendered is a copy of the kind's templates, to be overwritten by their results.
+func (k *Kind) unrendered() *Content {
+	c := &Content{Headline: k.Headline, KeyFact: k.KeyFact, Blocks: append([]Block{}, k.Blocks...), Actions: append([]Action{}, k.Actions...)}
+	for i := range c.Blocks {
+		c.Blocks[i].Items = slices.Clone(c.Blocks[i].Items)
+	}
+	return c
+}
+
+// texts lists the fields that are not empty.
+func (c *Content) texts() []text {
+	texts := []text{{"headline", &c.Headline}, {"keyFact", &c.KeyFact}}
+	for i := range c.Blocks {
+		for _, t := range c.Blocks[i].texts() {
+			texts = append(texts, text{fmt.Sprintf("blocks[%d].%s", i, t.field), t.value})
+		}
+	}
+	for i := range c.Actions {
+		prefix := fmt.Sprintf("actions[%d].", i)
+		texts = append(texts, text{prefix + "label", &c.Actions[i].Label}, text{prefix + "target", &c.Actions[i].Target})
+	}
+	return slices.DeleteFunc(texts, func(t text) bool { return *t.value == "" })
+}
+
+// Render fills the kind's templates with an event's data. Blocks, facts and
+// links that come out empty are left out, which makes them optional.
+func (k *Kind) Render(data []byte) (*Content, error) {
+	object, err := wire.Object(data)
+	if err != nil {
+		return nil, problem.Unrenderable.At("data", "must be a JSON object")
+	}
+	input, c, size := withIntegers(object), k.unrendered(), &budget{left: maxRendered}
+	for _, t := range c.texts() {
+		if *t.value, err = size.spend(func(w io.Writer) error { return k.templates[t.field].Execute(w, input) }); err != nil {
+			return nil, k.unrenderable(t.field, err)
+		}
+	}
+	c.Headline = cmp.Or(c.Headline, k.Label)
+	for i := range c.Blocks {
+		if err := c.Blocks[i].finish(); err != nil {
+			return nil, k.unrenderable(fmt.Sprintf("blocks[%d]", i), err)
+		}
+	}
+	for i, a := range c.Actions {
+		if a.Type == Link && a.Target != "" && !safeLink(a.Target) {
+			return nil, k.unrenderable(fmt.Sprintf("actions[%d].target", i), dataError("it "+linkRule))
+		}
+	}
+	c.Blocks = slices.DeleteFunc(c.Blocks, func(b Block) bool { return b.empty() })
+	c.Actions = slices.DeleteFunc(c.Actions, func(a Action) bool { return a.Label == "" || a.Type == Link && a.Target == "" })
+	return c, nil
+}
+
+func (b *Block) finish() (err error) {
+	b.Items = slices.DeleteFunc(b.Items, func(f Fact) bool { return f.Value == "" })
+	if b.Type == "markdown" {
+		// Escaping makes HTML several times its source.
+		size := &budget{left: 4 * maxRendered}
+		b.HTML, err = size.spend(func(w io.Writer) error { return renderMarkdown(w, b.Text) })
+	}
+	return cmp.Or(err, oneOf("tone", cmp.Or(b.Tone, tones[0]), tones...))
+}
+
+func (k *Kind) unrenderable(field string, cause error) error {
+	return problem.Unrenderable.At("data", "cannot fill %s of kind %q: %v", field, k.ID, cause)
+}

@@ -1,0 +1,91 @@
+// Package kind keeps the kinds of notice, and turns an event's data into what a
+// reader sees.
+package kind
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/belfry-notify/belfry/shared/internal/problem"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+const (
+	maxSpecBytes   = 32 << 10
+	maxLabel       = 100
+	maxInlineLimit = 200
+	maxBlocks      = 20
+	maxFacts       = 20
+	maxActions     = 5
+)
+
+// Spec is a kind as its author writes it.
+type Spec struct {
+	Label        string          `json:"label" doc:"All that an unavailable notice shows."`
+	Headline     string          `json:"headline" doc:"A Go template over the event's data."`
+	KeyFact      string          `json:"keyFact,omitempty" doc:"A template for the line under the headline."`
+	Category     string          `json:"category,omitempty" doc:"The email category; omitted for in-app only."`
+	EmailDefault string          `json:"emailDefault,omitempty" doc:"off (the default) or immediate."`
+	EmailContent string          `json:"emailContent,omitempty" doc:"label (the default) or full."`
+	Mandatory    bool            `json:"mandatory,omitempty" doc:"Each event also owes a security notice by email."`
+	Requires     string          `json:"requires,omitempty" doc:"What a reader must hold in the scope: member, or a capability."`
+	Waits        bool            `json:"waits,omitempty" doc:"Notices are pending until resolved, and Clear all keeps them."`
+	InlineLimit  *int            `json:"inlineLimit,omitempty" doc:"1 to 200; the default is 200."`
+	Enabled      *bool           `json:"enabled,omitempty" doc:"The default is true."`
+	Icon         string          `json:"icon,omitempty"`
+	Blocks       []Block         `json:"blocks,omitempty"`
+	Actions      []Action        `json:"actions,omitempty"`
+	Example      json.RawMessage `json:"example,omitempty" doc:"Sample data, rendered when the kind is saved."`
+}
+
+// normalize checks the spec, except for its templates, and fills in defaults.
+func (s *Spec) normalize() error {
+	s.EmailDefault, s.EmailContent = cmp.Or(s.EmailDefault, "off"), cmp.Or(s.EmailContent, "label")
+	s.InlineLimit, s.Enabled = cmp.Or(s.InlineLimit, new(maxInlineLimit)), cmp.Or(s.Enabled, new(true))
+	switch {
+	case *s.InlineLimit < 1 || *s.InlineLimit > maxInlineLimit:
+		return problem.InvalidField.At("inlineLimit", "must be 1 to %d", maxInlineLimit)
+	case s.Mandatory && !*s.Enabled:
+		return problem.InvalidField.At("enabled", "cannot be false for a mandatory kind: security notices cannot be switched off")
+	case s.EmailDefault == "immediate" && s.Category == "":
+		return problem.InvalidField.At("category", "is required when emailDefault is immediate")
+	case strings.Contains(s.Label, "{{"):
+		return problem.InvalidField.At("label", "cannot be a template, because readers without access see it; use headline")
+	}
+	return cmp.Or(
+		required("label", s.Label), wire.CheckText("label", s.Label, maxLabel), required("headline", s.Headline),
+		oneOf("emailDefault", s.EmailDefault, "off", "immediate"), oneOf("emailContent", s.EmailContent, "label", "full"),
+		optionalID("category", s.Category), optionalID("requires", s.Requires), optionalID("icon", s.Icon),
+		checkBlocks(s.Blocks), checkActions(s.Actions),
+	)
+}
+
+func required(field, value string) error {
+	if strings.TrimSpace(value) == "" {
+		return problem.InvalidField.At(field, "is required")
+	}
+	return nil
+}
+
+func optionalID(field, value string) error {
+	if value == "" {
+		return nil
+	}
+	return wire.ID(value).Check(field)
+}
+
+func oneOf(field, value string, allowed ...string) error {
+	if slices.Contains(allowed, value) {
+		return nil
+	}
+	return problem.InvalidField.At(field, "must be one of: %s", strings.Join(allowed, ", "))
+}
+
+func atMost(field string, n, limit int) error {
+	if n > limit {
+		return problem.InvalidField.At(field, "has %d entries; the limit is %d", n, limit)
+	}
+	return nil
+}

@@ -1,0 +1,184 @@
+package kind
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/problem"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+const (
+	cacheFor = 30 * time.Second
+	// All current kinds share a partition, so that listing them is a query.
+	currentPartition = "kinds"
+	currentPrefix    = "kind#"
+)
+
+// Store keeps kinds in the directory: each one's current revision, and every
+// revision there has been, for the notices that were made with it.
+type Store struct {
+	DB    *dynamo.DB
+	Table string
+	Now   func() time.Time
+
+	current   sync.Map // wire.ID to cached
+	revisions sync.Map // dynamo.Ref to *Kind
+}
+
+type cached struct {
+	kind *Kind
+	at   time.Time
+}
+
+type stored struct {
+	ID       wire.ID `dynamodbav:"id"`
+	Revision string  `dynamodbav:"revision"`
+	Spec     string  `dynamodbav:"spec"`
+}
+
+// Put checks a spec and makes it the kind's current revision.
+func (s *Store) Put(ctx context.Context, id wire.ID, spec Spec) (*Kind, error) {
+	k, record, err := prepare(id, spec)
+	if err != nil {
+		return nil, err
+	}
+	err = s.DB.Write(ctx,
+		dynamo.Put(s.Table, dynamo.Encode(s.Ref(id, k.Revision).Key(), record), dynamo.Always),
+		dynamo.Update(s.Table, currentKey(id), dynamo.Assign(record), dynamo.Always))
+	if err != nil {
+		return nil, fmt.Errorf("save kind %q: %w", id, err)
+	}
+	s.current.Store(id, cached{k, s.Now()})
+	return k, nil
+}
+
+func prepare(id wire.ID, spec Spec) (*Kind, stored, error) {
+	if strings.Contains(string(id), ",") {
+		return nil, stored{}, problem.InvalidField.At("id", "cannot contain a comma, which separates kinds in a filter")
+	}
+	if text, _ := wire.Marshal(spec); len(text) > maxSpecBytes {
+		return nil, stored{}, problem.InvalidField.New("the kind is over %d KB", maxSpecBytes>>10)
+	}
+	k, err := newKind(id, "", spec)
+	if err != nil {
+		return nil, stored{}, err
+	}
+	if err := k.tryExample(); err != nil {
+		return nil, stored{}, err
+	}
+	text, err := wire.Marshal(k.Spec)
+	k.Revision = wire.Hash(string(text))[:12]
+	return k, stored{ID: id, Revision: k.Revision, Spec: string(text)}, err
+}
+
+// tryExample renders the kind's sample data, if it has any.
+func (k *Kind) tryExample() error {
+	example, err := wire.Object(k.Example)
+	if err != nil {
+		return problem.InvalidField.At("example", "must be an object")
+	}
+	if len(example) == 0 {
+		k.Example = nil
+		return nil
+	}
+	if _, err := k.Render(k.Example); err != nil {
+		return problem.Unrenderable.At("example", "%v", err)
+	}
+	k.Example, err = wire.Marshal(example)
+	return err
+}
+
+// List returns the current revision of every kind.
+func (s *Store) List(ctx context.Context) ([]*Kind, error) {
+	items, err := s.DB.Query(ctx, dynamo.Query{Table: s.Table, Where: dynamo.Prefixed(currentPartition, currentPrefix)})
+	if err != nil {
+		return nil, fmt.Errorf("list kinds: %w", err)
+	}
+	kinds := make([]*Kind, len(items))
+	for i, item := range items {
+		if kinds[i], err = s.Decode(item); err != nil {
+			return nil, err
+		}
+	}
+	return kinds, nil
+}
+
+// Current returns a kind's current revision, provided that accept has no
+// objection. The answer may be 30 seconds old, but a refusal never is: the
+// author may just have saved or mended the kind.
+func (s *Store) Current(ctx context.Context, id wire.ID, accept func(*Kind) error) (*Kind, error) {
+	if hit, ok := s.current.Load(id); ok {
+		if c := hit.(cached); s.Now().Sub(c.at) < cacheFor && accept(c.kind) == nil {
+			return c.kind, nil
+		}
+	}
+	readAt := s.Now()
+	k, err := s.read(ctx, id, currentKey(id))
+	if err != nil {
+		return nil, err
+	}
+	s.current.Store(id, cached{k, readAt})
+	return k, accept(k)
+}
+
+// Revision returns one revision of a kind.
+func (s *Store) Revision(ctx context.Context, id wire.ID, revision string) (*Kind, error) {
+	ref := s.Ref(id, revision)
+	if k := s.Known(ref); k != nil {
+		return k, nil
+	}
+	return s.read(ctx, id, ref.Key())
+}
+
+func (s *Store) read(ctx context.Context, id wire.ID, key dynamo.Item) (*Kind, error) {
+	item, err := s.DB.Get(ctx, s.Table, key)
+	if err != nil {
+		return nil, fmt.Errorf("read kind %q: %w", id, err)
+	}
+	if item == nil {
+		return nil, problem.UnknownKind.At("kind", "%q is unknown; save it with `belfry kinds apply` or PUT /v1/kinds/{id}", id)
+	}
+	return s.Decode(item)
+}
+
+// Ref locates a revision, for a caller that reads it in a batch.
+func (s *Store) Ref(id wire.ID, revision string) dynamo.Ref {
+	return dynamo.Ref{Table: s.Table, PK: "kind#" + string(id), SK: "revision#" + revision}
+}
+
+// Known returns a revision that has been decoded before, or nil.
+func (s *Store) Known(ref dynamo.Ref) *Kind {
+	hit, _ := s.revisions.Load(ref)
+	k, _ := hit.(*Kind)
+	return k
+}
+
+// Decode compiles a stored revision, and remembers it: revisions never change.
+func (s *Store) Decode(item dynamo.Item) (*Kind, error) {
+	var record stored
+	if err := dynamo.Decode(item, &record); err != nil {
+		return nil, fmt.Errorf("kind %q: %w", dynamo.Text(item, "id"), err)
+	}
+	ref := s.Ref(record.ID, record.Revision)
+	if k := s.Known(ref); k != nil {
+		return k, nil
+	}
+	var spec Spec
+	if err := json.Unmarshal([]byte(record.Spec), &spec); err != nil {
+		return nil, fmt.Errorf("kind %q: %w", record.ID, dynamo.ErrFormat)
+	}
+	k, err := newKind(record.ID, record.Revision, spec)
+	if err != nil {
+		return nil, fmt.Errorf("kind %q: %w", record.ID, dynamo.ErrFormat)
+	}
+	s.revisions.Store(ref, k)
+	return k, nil
+}
+
+func currentKey(id wire.ID) dynamo.Item { return dynamo.Key(currentPartition, currentPrefix+string(id)) }

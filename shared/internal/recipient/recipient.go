@@ -1,0 +1,123 @@
+// Package recipient keeps the people whom notices are for.
+package recipient
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/belfry-notify/belfry/shared/internal/address"
+	"github.com/belfry-notify/belfry/shared/internal/problem"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+const (
+	maxName   = 200
+	maxEmails = 10
+	// A removed address is remembered for as long as an earlier event might
+	// still be on its way, so that the removal cannot divert a security notice.
+	keepFormer = 7 * 24 * time.Hour
+	maxFormer  = 50
+)
+
+// Profile is what the app says about a recipient. It replaces what it said before.
+type Profile struct {
+	Name    string   `json:"name,omitempty"`
+	Emails  []string `json:"emails,omitempty" doc:"Up to 10 addresses. Security notices go to all, opt-in mail to the first."`
+	Active  *bool    `json:"active,omitempty" doc:"The default is true."`
+	Version *int64   `json:"version,omitempty" doc:"The app's own version of this recipient. A change that is not newer is ignored."`
+}
+
+// Normalize checks the profile and gives each address one spelling.
+func (p *Profile) Normalize() error {
+	if len(p.Emails) > maxEmails {
+		return problem.InvalidField.At("emails", "has %d entries; the limit is %d", len(p.Emails), maxEmails)
+	}
+	var emails []string
+	for i, raw := range p.Emails {
+		email, err := address.Parse(raw)
+		if err != nil {
+			return problem.InvalidField.At(fmt.Sprintf("emails[%d]", i), "%v", err)
+		}
+		emails = appendNew(emails, email)
+	}
+	p.Emails, p.Active = emails, cmp.Or(p.Active, new(true))
+	return wire.CheckText("name", p.Name, maxName)
+}
+
+// Recipient is a stored recipient. The zero value is someone who was never
+// registered: active, and without an address.
+type Recipient struct {
+	ID       wire.ID `dynamodbav:"id"`
+	Name     string  `dynamodbav:"name,omitempty"`
+	Inactive bool    `dynamodbav:"inactive,omitempty"`
+	Emails   []Email `dynamodbav:"emails,omitempty"`
+	Former   []Email `dynamodbav:"former,omitempty"`
+	Version  *int64  `dynamodbav:"version,omitempty"`
+	// Changes counts the writes, each of which is conditional on the last.
+	Changes int64 `dynamodbav:"changes"`
+}
+
+// Email is an address, and the time for which it was on the account.
+type Email struct {
+	Address string     `dynamodbav:"address"`
+	Since   time.Time  `dynamodbav:"since"`
+	Until   *time.Time `dynamodbav:"until,omitempty"`
+}
+
+// Registered reports whether the app has ever described the recipient.
+func (r Recipient) Registered() bool { return r.Changes > 0 }
+
+// Addresses lists the current addresses.
+func (r Recipient) Addresses() []string {
+	addresses := make([]string, len(r.Emails))
+	for i, email := range r.Emails {
+		addresses[i] = email.Address
+	}
+	return addresses
+}
+
+// AddressesDuring lists the addresses that the account had at any moment from
+// start to end.
+func (r Recipient) AddressesDuring(start, end time.Time) []string {
+	var addresses []string
+	for _, email := range slices.Concat(r.Emails, r.Former) {
+		if !email.Since.After(end) && (email.Until == nil || !email.Until.Before(start)) {
+			addresses = appendNew(addresses, email.Address)
+		}
+	}
+	return addresses
+}
+
+// with is the recipient after a normalized profile is applied at now.
+func (r Recipient) with(p Profile, now time.Time) Recipient {
+	next := Recipient{ID: r.ID, Name: p.Name, Inactive: !*p.Active, Version: cmp.Or(p.Version, r.Version), Changes: r.Changes + 1}
+	for _, a := range p.Emails {
+		since := now
+		if i := slices.IndexFunc(r.Emails, func(e Email) bool { return address.Same(e.Address, a) }); i >= 0 {
+			since = r.Emails[i].Since
+		}
+		next.Emails = append(next.Emails, Email{Address: a, Since: since})
+	}
+	next.Former = slices.DeleteFunc(slices.Clone(r.Former), func(e Email) bool { return now.Sub(*e.Until) > keepFormer })
+	for _, email := range r.Emails {
+		// The oldest entries stay, so a flood of changes cannot push out the owner's.
+		if !contains(p.Emails, email.Address) && len(next.Former) < maxFormer {
+			email.Until = &now
+			next.Former = append(next.Former, email)
+		}
+	}
+	return next
+}
+
+func contains(addresses []string, a string) bool {
+	return slices.ContainsFunc(addresses, func(other string) bool { return address.Same(a, other) })
+}
+
+func appendNew(addresses []string, a string) []string {
+	if contains(addresses, a) {
+		return addresses
+	}
+	return append(addresses, a)
+}
