@@ -95,7 +95,11 @@ func LaggingIndex() Fault {
 		}
 		partition := partitionOf(in)
 		if out, ok := frozen.Load(partition); ok {
-			return new(*out.(*dynamodb.QueryOutput)), nil
+			page := *out.(*dynamodb.QueryOutput)
+			if in.Limit != nil && int(*in.Limit) < len(page.Items) {
+				page.Items, page.Count = page.Items[:*in.Limit], *in.Limit
+			}
+			return &page, nil
 		}
 		out, err := send(ctx, in)
 		if err == nil {

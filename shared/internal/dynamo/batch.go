@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -117,8 +118,18 @@ func chunks(refs []Ref, size int) [][]Ref {
 func Each[T any](ctx context.Context, values []T, do func(context.Context, T) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(Parallelism)
+	var failed atomic.Bool
 	for _, value := range values {
-		group.Go(func() error { return do(ctx, value) })
+		group.Go(func() error {
+			if failed.Load() {
+				return nil
+			}
+			err := do(ctx, value)
+			if err != nil {
+				failed.Store(true)
+			}
+			return err
+		})
 	}
 	return group.Wait()
 }

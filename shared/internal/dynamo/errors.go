@@ -74,6 +74,9 @@ func transient(err error) bool {
 // classify leaves alone the errors that are about the request, and marks the
 // rest as an outage.
 func classify(err error) error {
+	if _, ok := errors.AsType[smithy.InvalidParamsError](err); ok {
+		return err
+	}
 	if api, ok := errors.AsType[smithy.APIError](err); ok {
 		switch api.ErrorCode() {
 		case "ConditionalCheckFailedException", "TransactionCanceledException":

@@ -48,7 +48,8 @@ func Number(item Item, name string) int64 {
 	return n
 }
 
-// Encode turns a struct into the item under key, stamped with the format.
+// Encode turns a struct into the item under key, stamped with the format. It
+// panics on a map with an empty key, so store a caller's maps as JSON text.
 func Encode(key Item, record any) Item {
 	item := must(attributevalue.MarshalMap(record))
 	maps.Copy(item, key)
@@ -107,7 +108,7 @@ func Unchanged(changes int64) expression.ConditionBuilder {
 }
 
 // must is for encoding and expression building, which fail only on a
-// programming error, never because of a value.
+// programming error.
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)

@@ -73,18 +73,27 @@ func conditionOnly(condition expression.ConditionBuilder) expression.Expression 
 
 // Write applies all of the writes or none. One alone is sent as a plain call,
 // at half the price of a transaction. Use Refused to read a failed condition.
+//
+// A plain call has no request token. If its reply is lost it runs again, and
+// may be refused because of its own first attempt.
 func (db *DB) Write(ctx context.Context, writes ...Write) error {
+	if len(writes) == 0 {
+		return nil
+	}
 	if len(writes) == 1 && writes[0].ConditionCheck == nil {
 		_, err := db.Swap(ctx, writes[0], types.ReturnValueNone)
 		return err
 	}
-	token := rand.Text()
+	token, inDoubt := rand.Text(), false
 	return retry(ctx, func(ctx context.Context) error {
 		in := &dynamodb.TransactWriteItemsInput{TransactItems: writes, ClientRequestToken: aws.String(token)}
 		_, err := db.client.TransactWriteItems(ctx, in, singleAttempt)
 		// The same token makes a retry after a lost reply a no-op. After a
-		// cancellation AWS does not say what it would mean.
-		if cancellationReasons(err) != nil {
+		// cancellation AWS does not say what it would mean, so it is replaced,
+		// unless it is all that stops an unanswered attempt from counting twice.
+		if cancellationReasons(err) == nil {
+			inDoubt = true
+		} else if !inDoubt {
 			token = rand.Text()
 		}
 		return err
