@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
@@ -18,7 +19,7 @@ var (
 	ErrRefused = errors.New("claim refused")
 	ErrHeld    = fmt.Errorf("%w: another worker holds the row", ErrRefused)
 	ErrNotDue  = fmt.Errorf("%w: the row is not due", ErrRefused)
-	ErrGone    = fmt.Errorf("%w: the row is finished or deleted", ErrRefused)
+	ErrGone    = fmt.Errorf("%w: the row is finished, deleted or in another queue", ErrRefused)
 )
 
 // Claim takes a row that is due, until the term ends. A holder can stall past
@@ -26,11 +27,14 @@ var (
 func (q *Queue) Claim(ctx context.Context, key Item) (*Lease, error) {
 	now := q.cfg.Now()
 	// A claim moves the due time to the lease's end, so a held row is never due.
-	return q.claim(ctx, key, now, reached(attrDue, now), true)
+	// A lagging index still nominates a row that has moved to another queue.
+	here := expression.Name(attrQueue).BeginsWith(q.shardPrefix())
+	return q.claim(ctx, key, now, reached(attrDue, now).And(here), true)
 }
 
 // ClaimEarly is Claim for a worker that has reason not to wait: it also takes
-// a row that is parked, not yet due, or was stored without Enqueue.
+// a row that is parked, not yet due, in another queue, or was stored without
+// Enqueue. The row is in this queue from then on.
 func (q *Queue) ClaimEarly(ctx context.Context, key Item) (*Lease, error) {
 	now := q.cfg.Now()
 	unfinished := expression.Name(attrDue).AttributeExists().Or(expression.Name(attrToken).AttributeNotExists())
@@ -53,7 +57,13 @@ func (q *Queue) ClaimSlot(ctx context.Context, slots ...Item) (*Lease, error) {
 }
 
 func (q *Queue) claim(ctx context.Context, key Item, now time.Time, free expression.ConditionBuilder, queued bool) (*Lease, error) {
-	l := &Lease{queue: q, key: q.keyOf(key), token: q.cfg.NewToken(), until: now.Add(q.cfg.Term), due: now}
+	for _, name := range q.cfg.Key {
+		if key[name] == nil {
+			return nil, fmt.Errorf("claim from %s: the key has no attribute %q; see Config.Key", q.cfg.Name, name)
+		}
+	}
+	until := now.Add(q.cfg.Term)
+	l := &Lease{queue: q, home: q, key: q.keyOf(key), token: q.cfg.NewToken(), until: until, stamped: until.UnixMilli(), due: now}
 	stamp := Item{
 		attrHolder: dynamo.S(q.cfg.Holder), attrToken: dynamo.S(l.token),
 		attrUntil: millis(l.until), attrDue: millis(l.until),
@@ -64,7 +74,7 @@ func (q *Queue) claim(ctx context.Context, key Item, now time.Time, free express
 	row, err := q.db.Swap(ctx, dynamo.Update(q.cfg.Table, l.key, updateOf(stamp), free), types.ReturnValueAllOld)
 	if obstacle, refused := dynamo.Refused(err, 0); refused {
 		if dynamo.Text(obstacle, attrToken) != l.token {
-			return nil, refusal(q.Status(obstacle), now)
+			return nil, q.refusal(obstacle, now)
 		}
 		// The first attempt landed and its reply was lost.
 		row, err = obstacle, nil
@@ -80,12 +90,12 @@ func (q *Queue) claim(ctx context.Context, key Item, now time.Time, free express
 	return l, nil
 }
 
-func refusal(row Status, now time.Time) error {
+func (q *Queue) refusal(row Item, now time.Time) error {
 	switch {
-	case row.Due.IsZero():
-		return ErrGone
-	case row.Until.After(now):
+	case timeOf(row, attrUntil).After(now):
 		return ErrHeld
+	case !strings.HasPrefix(dynamo.Text(row, attrQueue), q.shardPrefix()):
+		return ErrGone
 	}
 	return ErrNotDue
 }

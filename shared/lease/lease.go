@@ -1,6 +1,7 @@
 package lease
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,14 +24,17 @@ const maxMargin = 5 * time.Second
 // Lease is one worker's hold on one row. Commit must not run concurrently with
 // its other methods.
 type Lease struct {
-	// Row is the row as the claim found it; nil for a slot's first claim.
+	// Row is the row as the claim found it; nil for a slot's first claim. If
+	// the claim's reply was lost, it is the row as the claim left it.
 	Row Item
 
 	queue    *Queue
+	home     *Queue // Where the row is now, which MoveTo changes.
 	key      Item
 	token    string
 	until    time.Time
-	due      time.Time
+	stamped  int64     // The latest leaseUntil sent, whether or not it landed.
+	due      time.Time // The row's place in the queue.
 	failures int
 }
 
@@ -51,22 +55,23 @@ func (l *Lease) Context(ctx context.Context) (context.Context, context.CancelFun
 // other writes join it in one transaction; if the condition of one fails, the
 // SDK's cancellation error lists their reasons in the order given.
 //
-// ErrLost aside, an error may hide a write that landed. The lease stays safe to
+// An error may hide a step that landed. So may ErrLost, if the reply was lost
+// and another worker claimed the row before the retry. The lease stays safe to
 // use: a further step either applies or returns ErrLost.
 func (l *Lease) Commit(ctx context.Context, step Step, with ...types.TransactWriteItem) error {
 	cfg := l.queue.cfg
+	if err := step.check(); err != nil {
+		return fmt.Errorf("commit to %s: %w", cfg.Name, err)
+	}
 	now := cfg.Now()
 	// A step that ends the lease leaves a receipt in the token's place. It
 	// shuts the fence, and a retry after a lost reply knows its own work by it.
 	receipt := cfg.NewToken()
-	write := dynamo.Update(cfg.Table, l.key, updateOf(step.changes(l, now, receipt)), l.held())
-	if step.verb == remove {
-		write = dynamo.Delete(cfg.Table, l.key, l.held())
-	}
-	err := l.queue.db.Write(ctx, append(slices.Clip(with), write)...)
+	err := l.queue.db.Write(ctx, append(slices.Clip(with), l.prepare(step, now, receipt))...)
 	if row, refused := dynamo.Refused(err, len(with)); refused {
 		alreadyDeleted := step.verb == remove && len(row) == 0 && len(with) == 0
 		if !alreadyDeleted && dynamo.Text(row, attrToken) != receipt {
+			l.until = now
 			return ErrLost
 		}
 		err = nil
@@ -74,7 +79,7 @@ func (l *Lease) Commit(ctx context.Context, step Step, with ...types.TransactWri
 	if err != nil {
 		return fmt.Errorf("commit to %s: %w", cfg.Name, err)
 	}
-	l.until = now
+	l.until, l.home = now, cmp.Or(step.queue, l.home)
 	if step.keepsLease() {
 		l.until = now.Add(cfg.Term)
 	}
@@ -82,6 +87,20 @@ func (l *Lease) Commit(ctx context.Context, step Step, with ...types.TransactWri
 		l.failures = 0
 	}
 	return nil
+}
+
+func (l *Lease) prepare(step Step, now time.Time, receipt string) dynamo.Write {
+	cfg, condition := l.queue.cfg, l.held()
+	if step.verb == remove {
+		return dynamo.Delete(cfg.Table, l.key, condition)
+	}
+	if step.keepsLease() {
+		// An attempt that timed out can still arrive, after a later step. Its
+		// token is good, but it must not shorten the lease or rewind a cursor.
+		l.stamped = max(l.stamped, now.Add(cfg.Term).UnixMilli())
+		condition = condition.And(reached(attrUntil, time.UnixMilli(l.stamped)))
+	}
+	return dynamo.Update(cfg.Table, l.key, updateOf(step.changes(l, now, receipt)), condition)
 }
 
 // Fence returns a check for a transaction that the caller sends itself. It

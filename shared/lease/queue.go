@@ -6,8 +6,8 @@
 // that was taken over changes nothing, whatever its clock says.
 //
 // The table needs the index that schema.DueIndex describes. The package owns
-// the attributes whose names start with "due" or "lease", and touches no others
-// unless asked.
+// the attributes dueQueue, dueAt, dueReason, dueFailures, leaseHolder,
+// leaseUntil and leaseToken, and touches no others unless asked.
 package lease
 
 import (
@@ -19,6 +19,8 @@ import (
 	"hash/fnv"
 	"os"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
@@ -40,6 +42,8 @@ const (
 	attrToken    = "leaseToken"
 )
 
+var ownAttributes = []string{attrQueue, attrDue, attrReason, attrFailures, attrHolder, attrUntil, attrToken}
+
 // Item is a row, or the key of one.
 type Item = map[string]types.AttributeValue
 
@@ -51,6 +55,7 @@ type Config struct {
 	// is "pk" and "sk".
 	Key []string
 	// Name keeps this queue's rows apart from other jobs' in the same table.
+	// It cannot contain "#".
 	Name string
 	// Shards is how many index partitions share the queue; each takes about
 	// 250 rows a second. The default is 1. It may grow, but never shrink.
@@ -81,6 +86,8 @@ func New(cfg Config) (*Queue, error) {
 		return nil, errors.New("lease: Config needs Client, Table, Name and Holder")
 	case cfg.Shards < 0 || cfg.Term < 0 || cfg.MaxBackoff < 0:
 		return nil, errors.New("lease: Shards, Term and MaxBackoff cannot be negative")
+	case strings.Contains(cfg.Name, "#"):
+		return nil, errors.New(`lease: Name cannot contain "#", which separates it from the shard`)
 	}
 	cfg.Shards = cmp.Or(cfg.Shards, 1)
 	cfg.Term = cmp.Or(cfg.Term, 2*time.Minute)
@@ -205,7 +212,9 @@ func (q *Queue) shardOf(row Item) string {
 	return q.shardName(int(hash.Sum32()>>1) % q.cfg.Shards)
 }
 
-func (q *Queue) shardName(shard int) string { return fmt.Sprintf("%s#%d", q.cfg.Name, shard) }
+func (q *Queue) shardName(shard int) string { return q.shardPrefix() + strconv.Itoa(shard) }
+
+func (q *Queue) shardPrefix() string { return q.cfg.Name + "#" }
 
 func millis(t time.Time) types.AttributeValue { return dynamo.N(t.UnixMilli()) }
 

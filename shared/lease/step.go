@@ -1,8 +1,10 @@
 package lease
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
@@ -41,6 +43,8 @@ func Renew() Step { return Step{verb: renew} }
 func Progress() Step { return Step{verb: progress} }
 
 // Release gives the row back at once, in the place that it had in the queue.
+// A row that was claimed early, or whose claim lost its reply, takes its place
+// from the time of the claim.
 func Release() Step { return Step{verb: release} }
 
 // Park gives the row back until the given time, without counting a failure.
@@ -77,17 +81,27 @@ func (s Step) MoveTo(q *Queue) Step {
 
 func (s Step) keepsLease() bool { return s.verb == renew || s.verb == progress }
 
+func (s Step) check() error {
+	for name := range s.set {
+		// The expression builder reads brackets as a list index.
+		if name == "" || strings.ContainsAny(name, "[]") || slices.Contains(ownAttributes, name) {
+			return fmt.Errorf("cannot Set %q: the name is empty, has brackets or belongs to package lease", name)
+		}
+	}
+	return nil
+}
+
 // changes lists the attributes that the step writes; nil removes one.
 func (s Step) changes(l *Lease, now time.Time, receipt string) Item {
 	changes := Item{}
 	maps.Copy(changes, s.set)
-	queue := l.queue
+	queue := l.home
 	if s.queue != nil {
 		queue = s.queue
 		changes[attrQueue] = dynamo.S(queue.shardOf(l.key))
 	}
 	if s.keepsLease() {
-		until := millis(now.Add(l.queue.cfg.Term))
+		until := dynamo.N(l.stamped)
 		changes[attrUntil], changes[attrDue] = until, until
 	} else {
 		changes[attrHolder], changes[attrUntil], changes[attrToken] = nil, nil, dynamo.S(receipt)
