@@ -56,3 +56,6 @@ type Result struct {
 	// account or a wrong password.
 	Systemic bool
 }
+
+// sendTimeout bounds one attempt. It is far shorter than any lease.
+const sendTimeout = 15 * time.Second

@@ -1,0 +1,107 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// ErrInGitTree refuses a pickup directory whose mail could be committed.
+var ErrInGitTree = errors.New("is inside a git tree; it will hold addresses, so choose one outside")
+
+type pickup struct{ dir string }
+
+// NewPickup returns a transport that writes each message to dir as <id>.eml.
+// The directory must pass CheckPickupDir.
+func NewPickup(dir string) (Transport, error) {
+	resolved, err := resolvePickupDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	return pickup{dir: resolved}, nil
+}
+
+// CheckPickupDir refuses a directory that is missing or, with its links
+// resolved, inside a git tree.
+func CheckPickupDir(dir string) error {
+	_, err := resolvePickupDir(dir)
+	return err
+}
+
+func resolvePickupDir(dir string) (string, error) {
+	if dir == "" {
+		return "", errors.New("no pickup directory is given")
+	}
+	resolved, err := filepath.Abs(dir)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("pickup directory %s does not exist; create it first", dir)
+	}
+	if err != nil {
+		return "", fmt.Errorf("pickup directory %s: %w", dir, err)
+	}
+	if info, err := os.Stat(resolved); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("pickup directory %s is not a directory", dir)
+	}
+	for parent := resolved; ; parent = filepath.Dir(parent) {
+		// In a worktree or a submodule, .git is a file.
+		if _, err := os.Lstat(filepath.Join(parent, ".git")); err == nil {
+			return "", fmt.Errorf("pickup directory %s %w %s", dir, ErrInGitTree, parent)
+		}
+		if parent == filepath.Dir(parent) {
+			return resolved, nil
+		}
+	}
+}
+
+func (p pickup) Send(ctx context.Context, m Message) Result {
+	mail, err := compose(m)
+	if err != nil {
+		return uncomposable(err)
+	}
+	if ctx.Err() != nil {
+		return Result{Outcome: Throttled, Cause: "cancelled"}
+	}
+	name := m.ID + ".eml"
+	switch err := p.create(name, mail.mime); {
+	case err == nil:
+		return Result{Outcome: Accepted, Receipt: name}
+	case errors.Is(err, fs.ErrExist):
+		return Result{Outcome: Refused, Cause: "file already exists"}
+	default:
+		cause := "cannot write to the pickup directory"
+		if errno, ok := errors.AsType[syscall.Errno](err); ok {
+			cause += ": " + errno.Error()
+		}
+		return Result{Outcome: Refused, Cause: cause, Systemic: true}
+	}
+}
+
+// create writes a draft and links it into place: like a rename, that shows the
+// file whole or not at all, and unlike one it fails if the name is taken.
+func (p pickup) create(name string, content []byte) error {
+	draft, err := os.CreateTemp(p.dir, ".*.tmp") // mode 0600
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(draft.Name()) }()
+	_, err = draft.Write(content)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := os.Link(draft.Name(), filepath.Join(p.dir, name)); err != nil {
+		return err
+	}
+	// The name should survive a power cut, as the caller's mark will. Not every
+	// file system can sync a directory, and the mail is there either way.
+	if dir, err := os.Open(p.dir); err == nil {
+		_, _ = dir.Sync(), dir.Close()
+	}
+	return nil
+}
