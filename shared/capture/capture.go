@@ -1,0 +1,133 @@
+// Package capture lets an app tell Belfry what happened inside the app's own
+// DynamoDB transaction, so that the two commit together or not at all.
+//
+// Each method of Intake returns one item to add to a TransactWriteItems call.
+// The item has no condition and a random key: it never cancels the transaction,
+// and a retry that commits it twice has the effect of once. The app needs
+// dynamodb:PutItem on the intake table and nothing else.
+//
+// A method returns an error for what it can tell is wrong without a call. What
+// depends on the kind is checked later, and shows in the event's status.
+package capture
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"github.com/belfry-notify/belfry/shared/internal/event"
+	"github.com/belfry-notify/belfry/shared/internal/intake"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+// Intake builds items for one deployment's intake table.
+type Intake struct {
+	Table string
+	// Now defaults to time.Now.
+	Now func() time.Time
+}
+
+// Event is something that happened, and who should hear of it.
+type Event struct {
+	Kind string `json:"kind"`
+	// SourceID is the app's own name for what happened. The same kind, scope
+	// and source ID again is the same event.
+	SourceID string   `json:"sourceId"`
+	Scope    string   `json:"scope,omitempty"`
+	To       Audience `json:"to"`
+	// Data is what the kind's templates read. It must marshal to a JSON object.
+	Data any `json:"data,omitempty"`
+	// DeliverAt holds the event back until then.
+	DeliverAt time.Time `json:"deliverAt,omitzero"`
+	// ExpiresAt is when the notice stops waiting for an answer.
+	ExpiresAt time.Time `json:"expiresAt,omitzero"`
+	// Subjects are the people whom Data is about.
+	Subjects []string `json:"subjects,omitempty"`
+	// Evidence is the key of a mandatory event's audit record: the value of its
+	// partition key, or a map of its key attributes.
+	Evidence any `json:"evidence,omitempty"`
+	// AlsoTo lists former addresses that are owed a mandatory event's notice too.
+	AlsoTo []string `json:"alsoTo,omitempty"`
+}
+
+// Audience is exactly one of Recipients, Members and Everyone, narrowed by the rest.
+type Audience struct {
+	Recipients []string `json:"recipients,omitempty"`
+	Members    bool     `json:"members,omitempty"`
+	Everyone   bool     `json:"everyone,omitempty"`
+	Capability string   `json:"capability,omitempty"`
+	Except     []string `json:"except,omitempty"`
+}
+
+// ID is the event's ID. It depends on Kind, Scope and SourceID alone.
+func (e Event) ID() string { return e.identity().ID() }
+
+func (e Event) identity() event.Identity {
+	return event.Identity{Kind: wire.ID(e.Kind), SourceID: wire.ID(e.SourceID), Scope: wire.ID(e.Scope)}
+}
+
+// Event records an event.
+func (in Intake) Event(e Event) (types.TransactWriteItem, error) {
+	// Encoding would replace bytes that are not UTF-8, and so change the ID.
+	if err := e.identity().Check(); err != nil {
+		return types.TransactWriteItem{}, fmt.Errorf("capture %s: %w", intake.Event, err)
+	}
+	return in.item(intake.Event, e, new(event.Event))
+}
+
+// Resolution is the answer that ends a notice's wait.
+type Resolution struct {
+	// Recipients limits the answer to these people. Nil is everyone.
+	Recipients []string `json:"recipients,omitzero"`
+	// Reason is required, for example "completed".
+	Reason string `json:"reason,omitempty"`
+	// Transition is what the answer was, for example "accepted".
+	Transition string `json:"transition,omitempty"`
+	// By is who answered. Readers are never told.
+	By string `json:"by,omitempty"`
+}
+
+// Resolve moves an event's notices to Resolved. The first resolution stays.
+func (in Intake) Resolve(eventID string, r Resolution) (types.TransactWriteItem, error) {
+	return in.command(event.Resolve, eventID, r)
+}
+
+// Withdraw makes an event's notices unavailable to the given recipients, or to
+// everyone if recipients is nil. An empty list is an error.
+func (in Intake) Withdraw(eventID string, recipients []string) (types.TransactWriteItem, error) {
+	return in.command(event.Withdraw, eventID, Resolution{Recipients: recipients})
+}
+
+// Read marks an event's notices read for people who saw the news elsewhere.
+func (in Intake) Read(eventID string, recipients []string) (types.TransactWriteItem, error) {
+	return in.command(event.Read, eventID, Resolution{Recipients: recipients})
+}
+
+func (in Intake) command(verb event.Verb, eventID string, r Resolution) (types.TransactWriteItem, error) {
+	body := struct {
+		EventID string `json:"eventId"`
+		Resolution
+	}{eventID, r}
+	return in.item(intake.Type(verb), body, &event.Command{Verb: verb})
+}
+
+// item reads the body back as capture will, so that the app hears of a fault now.
+func (in Intake) item(itemType intake.Type, body any, parsed intake.Body) (types.TransactWriteItem, error) {
+	if in.Table == "" {
+		return types.TransactWriteItem{}, errors.New("capture: Intake.Table is empty; give the intake table's name")
+	}
+	text, err := wire.Marshal(body)
+	if err == nil {
+		err = intake.Parse(text, parsed)
+	}
+	if err != nil {
+		return types.TransactWriteItem{}, fmt.Errorf("capture %s: %w", itemType, err)
+	}
+	now := time.Now
+	if in.Now != nil {
+		now = in.Now
+	}
+	return intake.Put(in.Table, itemType, text, now()), nil
+}
