@@ -1,0 +1,179 @@
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/problem"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+const (
+	maxIDs = 100
+	// maxByRule is how many rows one call of Clear or ReadMatching changes.
+	maxByRule = 1_000
+)
+
+// ChangeOne changes one of the reader's notices.
+func (b *Inbox) ChangeOne(ctx context.Context, reader wire.ID, id string, change Change) error {
+	if err := b.Admit(ctx, reader); err != nil {
+		return err
+	}
+	found, _, err := b.Rows.Change(ctx, reader, id, change)
+	if err == nil && !found {
+		return errNoSuchNotice
+	}
+	return err
+}
+
+// ChangeEach changes those of the named notices that are the reader's own, and
+// returns how many were not that way already.
+func (b *Inbox) ChangeEach(ctx context.Context, reader wire.ID, ids []string, change Change) (int, error) {
+	if len(ids) < 1 || len(ids) > maxIDs {
+		return 0, problem.InvalidParameter.At("ids", "must name 1 to %d notices", maxIDs)
+	}
+	if err := b.Admit(ctx, reader); err != nil {
+		return 0, err
+	}
+	var count atomic.Int64
+	err := dynamo.Each(ctx, slices.Compact(slices.Sorted(slices.Values(ids))), func(ctx context.Context, id string) error {
+		_, changed, err := b.Rows.Change(ctx, reader, id, change)
+		if changed {
+			count.Add(1)
+		}
+		return err
+	})
+	return int(count.Load()), err
+}
+
+// Rule picks the notices that a list showed, or would have on a later page.
+type Rule struct {
+	AsOf time.Time `json:"asOf" doc:"The list's listedAt. Whatever was stored later is left alone."`
+	Filter
+	Cursor string `json:"cursor,omitempty" doc:"The nextCursor of the previous call with this rule."`
+}
+
+// Progress says whether a rule needs another call.
+type Progress struct {
+	More       bool    `json:"more"`
+	NextCursor *string `json:"nextCursor"`
+}
+
+func (r *Rule) normalize() error {
+	if r.AsOf.IsZero() {
+		return problem.InvalidParameter.At("asOf", "is required; send the listedAt of the list that the reader saw")
+	}
+	return cmp.Or(r.Filter.normalize(), checkCursor(r.Cursor))
+}
+
+// pick returns the rows that a rule covers and that want accepts.
+func (b *Inbox) pick(ctx context.Context, reader wire.ID, rule Rule, want func(*notice) bool) (rows []*Row, progress Progress, err error) {
+	if now := b.Now(); rule.AsOf.After(now) {
+		rule.AsOf = now
+	}
+	w := &walk{
+		filter: rule.Filter, budget: searchBudget, expect: largestFetch, cursor: rule.Cursor,
+		skip: func(row *Row) bool { return row.StoredAt.After(rule.AsOf) },
+		visit: func(n *notice) bool {
+			if len(rows) == maxByRule {
+				return false
+			}
+			// A notice that was resolved later was not on the Resolved tab that the reader saw.
+			arrivedLater := rule.Status == Resolved && n.ResolvedAt.After(rule.AsOf)
+			if !arrivedLater && want(n) {
+				rows = append(rows, &n.row)
+			}
+			return true
+		},
+	}
+	if err := b.run(ctx, reader, w); err != nil {
+		return nil, Progress{}, err
+	}
+	if w.more() {
+		progress = Progress{More: true, NextCursor: &w.cursor}
+	}
+	return rows, progress, nil
+}
+
+// ReadMatching marks read the notices that a rule covers, and returns how many.
+func (b *Inbox) ReadMatching(ctx context.Context, reader wire.ID, rule Rule) (int, Progress, error) {
+	if err := rule.normalize(); err != nil {
+		return 0, Progress{}, err
+	}
+	if rule.Status == All {
+		rule.Status = Unread // The same notices, without examining the read ones.
+	}
+	rows, progress, err := b.pick(ctx, reader, rule, func(n *notice) bool { return n.ReadAt == nil })
+	if err != nil {
+		return 0, Progress{}, err
+	}
+	return len(rows), progress, dynamo.Each(ctx, rows, func(ctx context.Context, row *Row) error {
+		_, err := b.Rows.apply(ctx, row, MarkRead)
+		return err
+	})
+}
+
+// Cleared is what one call of Clear did.
+type Cleared struct {
+	IDs           []string       `json:"ids" nullable:"false" doc:"Exactly the notices that this call dismissed. Restoring them undoes it."`
+	Waiting       int            `json:"waiting" doc:"How many were kept because they wait for an answer."`
+	WaitingByKind map[string]int `json:"waitingByKind"`
+	Progress
+}
+
+// Clear dismisses the notices that a rule covers, except those that wait for an answer.
+func (b *Inbox) Clear(ctx context.Context, reader wire.ID, rule Rule) (Cleared, error) {
+	if err := rule.normalize(); err != nil {
+		return Cleared{}, err
+	}
+	if rule.Status == Dismissed {
+		return Cleared{}, problem.InvalidParameter.At("status", "must be all, unread or resolved: what is dismissed cannot be cleared")
+	}
+	cleared := Cleared{WaitingByKind: map[string]int{}}
+	rows, progress, err := b.pick(ctx, reader, rule, func(n *notice) bool {
+		if n.waits() {
+			cleared.Waiting++
+			cleared.WaitingByKind[n.Kind]++
+		}
+		return !n.waits()
+	})
+	if err != nil {
+		return Cleared{}, err
+	}
+	cleared.Progress = progress
+	cleared.IDs, err = b.dismiss(ctx, rows)
+	if err != nil && len(cleared.IDs) > 0 {
+		// An error would leave the reader with no way to undo what did happen.
+		// The next call goes over the same rows, and counts the waiting ones.
+		return Cleared{IDs: cleared.IDs, WaitingByKind: map[string]int{}, Progress: Progress{More: true, NextCursor: &rule.Cursor}}, nil
+	}
+	return cleared, err
+}
+
+// dismiss signs each row that it dismisses. That tells its own rows from a
+// racing call's, even when the reply to a write was lost.
+func (b *Inbox) dismiss(ctx context.Context, rows []*Row) (ids []string, err error) {
+	call := rand.Text()
+	sign := func(s *State, now *time.Time) {
+		if s.DismissedAt == nil {
+			s.DismissedAt, s.DismissedBy = now, call
+		}
+	}
+	// Writes in flight must finish when another fails, or their rows would go unnamed.
+	err = dynamo.Each(ctx, rows, func(_ context.Context, row *Row) error {
+		_, err := b.Rows.apply(ctx, row, sign)
+		return err
+	})
+	ids = []string{}
+	for _, row := range rows {
+		if row.DismissedBy == call {
+			ids = append(ids, row.ID)
+		}
+	}
+	return ids, err
+}

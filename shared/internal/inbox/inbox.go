@@ -1,0 +1,179 @@
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/belfry-notify/belfry/shared/internal/event"
+	"github.com/belfry-notify/belfry/shared/internal/kind"
+	"github.com/belfry-notify/belfry/shared/internal/problem"
+	"github.com/belfry-notify/belfry/shared/internal/recipient"
+	"github.com/belfry-notify/belfry/shared/internal/scope"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+const (
+	maxBadge  = 99
+	maxCount  = 999
+	maxScopes = 100
+)
+
+// Inbox answers readers. Each method checks its input, then admits the reader.
+type Inbox struct {
+	Rows       *Rows
+	Events     *event.Store
+	Kinds      *kind.Store
+	Scopes     *scope.Store
+	Recipients *recipient.Store
+	// Off serves only readers who have saved rows.
+	Off bool
+	Now func() time.Time
+}
+
+// Admit refuses a reader who is inactive, or who has nothing saved while the
+// inbox is off.
+func (b *Inbox) Admit(ctx context.Context, reader wire.ID) error {
+	r, err := b.Recipients.Get(ctx, reader)
+	switch {
+	case err != nil:
+		return err
+	case r.Inactive:
+		return problem.ReaderInactive.New("this account is inactive")
+	case !b.Off:
+		return nil
+	}
+	newest, err := b.Rows.older(ctx, reader, false, "", 1)
+	if err == nil && (len(newest) == 0 || newest[0].expired(b.Now())) {
+		return problem.NotFound.New("notifications are switched off")
+	}
+	return err
+}
+
+// Badge is the number on the bell.
+type Badge struct {
+	UnreadCount       int  `json:"unreadCount" doc:"The length of the Unread tab, up to 99."`
+	UnreadCountCapped bool `json:"unreadCountCapped" doc:"There are more, or may be."`
+}
+
+// tally is a walk that counts its matches in n, up to limit.
+func tally(f Filter, budget, limit int, n *int) *walk {
+	return &walk{filter: f, budget: budget, expect: min(limit+1, largestFetch), visit: func(*notice) bool {
+		if *n == limit {
+			return false
+		}
+		*n++
+		return true
+	}}
+}
+
+func (badge *Badge) walk() *walk {
+	return tally(Filter{Status: Unread}, searchBudget, maxBadge, &badge.UnreadCount)
+}
+
+// Badge counts the reader's unread notices.
+func (b *Inbox) Badge(ctx context.Context, reader wire.ID) (badge Badge, err error) {
+	w := badge.walk()
+	err = b.run(ctx, reader, w)
+	badge.UnreadCountCapped = w.more()
+	return badge, err
+}
+
+// Page is part of a tab.
+type Page struct {
+	Items      []Item  `json:"items" nullable:"false"`
+	HasMore    bool    `json:"hasMore" doc:"Go on from nextCursor, even if this page is short or empty."`
+	NextCursor *string `json:"nextCursor"`
+	Badge
+	ListedAt time.Time `json:"listedAt" doc:"The first page's value is the asOf for Clear and Mark all as read."`
+	Applied  Filter    `json:"applied"`
+}
+
+// List returns up to limit matching notices, newest first, that come after cursor.
+func (b *Inbox) List(ctx context.Context, reader wire.ID, f Filter, cursor string, limit int) (Page, error) {
+	if err := cmp.Or(f.normalize(), checkCursor(cursor)); err != nil {
+		return Page{}, err
+	}
+	page := Page{Items: []Item{}, ListedAt: b.Now(), Applied: f}
+	list := &walk{filter: f, budget: pageBudget, expect: limit + 1, cursor: cursor, visit: func(n *notice) bool {
+		if len(page.Items) == limit {
+			return false
+		}
+		page.Items = append(page.Items, n.Item)
+		return true
+	}}
+	if f.narrows() || f.Status == Unread {
+		list.budget = searchBudget
+	}
+	badge := page.walk()
+	if err := b.run(ctx, reader, list, badge); err != nil {
+		return Page{}, err
+	}
+	page.UnreadCountCapped = badge.more()
+	if list.more() {
+		page.HasMore, page.NextCursor = true, &list.cursor
+	}
+	return page, nil
+}
+
+// Count is how many notices match.
+type Count struct {
+	Count  int  `json:"count" doc:"Up to 999."`
+	Capped bool `json:"capped" doc:"There are more, or may be."`
+}
+
+// Count counts the notices that match.
+func (b *Inbox) Count(ctx context.Context, reader wire.ID, f Filter) (count Count, err error) {
+	if err := f.normalize(); err != nil {
+		return count, err
+	}
+	w := tally(f, countBudget, maxCount, &count.Count)
+	err = b.run(ctx, reader, w)
+	count.Capped = w.more()
+	return count, err
+}
+
+// ScopesOn lists, by name, the scopes of the notices on a tab that the reader can open.
+func (b *Inbox) ScopesOn(ctx context.Context, reader wire.ID, tab Tab) ([]Scope, error) {
+	f := Filter{Status: tab}
+	if err := f.normalize(); err != nil {
+		return nil, err
+	}
+	found := map[string]Scope{}
+	err := b.run(ctx, reader, &walk{
+		filter: f, budget: countBudget, expect: smallestFetch,
+		skip: func(row *Row) bool {
+			_, have := found[string(row.Scope)]
+			return have || row.Scope == ""
+		},
+		visit: func(n *notice) bool {
+			if s := n.View.Scope; s != nil {
+				found[s.ID] = *s
+			}
+			return len(found) < maxScopes
+		},
+	})
+	return slices.SortedFunc(maps.Values(found), func(x, y Scope) int {
+		return cmp.Or(cmp.Compare(fold(x.Name), fold(y.Name)), cmp.Compare(x.ID, y.ID))
+	}), err
+}
+
+var errNoSuchNotice = problem.NotFound.New("you have no notice with this ID")
+
+// Get returns one of the reader's notices.
+func (b *Inbox) Get(ctx context.Context, reader wire.ID, id string) (Item, error) {
+	if err := b.Admit(ctx, reader); err != nil {
+		return Item{}, err
+	}
+	row, err := b.Rows.get(ctx, reader, id)
+	if row == nil {
+		return Item{}, cmp.Or[error](err, errNoSuchNotice)
+	}
+	shaper, err := b.load(ctx, []Row{*row})
+	if err != nil {
+		return Item{}, err
+	}
+	return shaper.shape(*row).Item, nil
+}

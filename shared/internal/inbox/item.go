@@ -1,0 +1,65 @@
+package inbox
+
+import (
+	"slices"
+	"time"
+
+	"github.com/belfry-notify/belfry/shared/internal/kind"
+)
+
+// Item is a notice as its reader gets it.
+type Item struct {
+	ID          string     `json:"id"`
+	EventID     string     `json:"eventId"`
+	Kind        string     `json:"kind"`
+	SourceID    string     `json:"sourceId,omitempty" doc:"Left out when the notice is unavailable."`
+	CreatedAt   time.Time  `json:"createdAt"`
+	ReadAt      *time.Time `json:"readAt"`
+	DismissedAt *time.Time `json:"dismissedAt"`
+	ResolvedAt  *time.Time `json:"resolvedAt"`
+	View        View       `json:"view"`
+}
+
+// View is what a card shows. An unavailable one has its label, twice, and no more.
+type View struct {
+	Label     string `json:"label"`
+	Available bool   `json:"available"`
+	kind.Content
+	Icon     string    `json:"icon,omitempty"`
+	Workflow *Workflow `json:"workflow,omitempty"`
+	Scope    *Scope    `json:"scope,omitempty"`
+}
+
+// Workflow is where the matter behind a notice stands.
+type Workflow struct {
+	State      string `json:"state" enum:"pending,resolved,expired"`
+	Reason     string `json:"reason,omitempty"`
+	Transition string `json:"transition,omitempty"`
+}
+
+// The states of a workflow.
+const (
+	pending  = "pending"
+	resolved = "resolved"
+	expired  = "expired"
+)
+
+// Scope names the place that a notice belongs to.
+type Scope struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
+// present turns rendered content into what a reader gets.
+func present(content kind.Content, workflow *Workflow) kind.Content {
+	for i, block := range content.Blocks {
+		if block.Type == "markdown" {
+			// Only the sanitised form leaves the server.
+			content.Blocks[i].Text = ""
+		}
+	}
+	if workflow != nil && workflow.State != pending {
+		content.Actions = slices.DeleteFunc(content.Actions, func(a kind.Action) bool { return a.Type != kind.Link })
+	}
+	return content
+}

@@ -1,0 +1,93 @@
+package inbox
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/belfry-notify/belfry/shared/internal/problem"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+const (
+	maxSearch = 200
+	maxKinds  = 100
+)
+
+// Tab is one of the four lists.
+type Tab string
+
+// The tabs. All, Resolved and Dismissed share out every row; Unread is part of All.
+const (
+	All       Tab = "all"
+	Unread    Tab = "unread"
+	Resolved  Tab = "resolved"
+	Dismissed Tab = "dismissed"
+)
+
+// Filter is the one rule by which notices are listed, counted, cleared and
+// marked read.
+type Filter struct {
+	Status Tab       `json:"status,omitempty" doc:"all (the default), unread, resolved or dismissed."`
+	Q      string    `json:"q,omitempty" doc:"Up to 200 characters to find in the headline, key fact or label."`
+	Kinds  []wire.ID `json:"kinds,omitempty"`
+	Scope  wire.ID   `json:"scope,omitempty"`
+
+	needle string
+}
+
+// normalize checks the filter, and leaves it as it will be applied.
+func (f *Filter) normalize() error {
+	f.Status, f.Q = cmp.Or(f.Status, All), strings.TrimSpace(f.Q)
+	switch {
+	case !slices.Contains([]Tab{All, Unread, Resolved, Dismissed}, f.Status):
+		return problem.InvalidParameter.At("status", "must be all, unread, resolved or dismissed")
+	case utf8.RuneCountInString(f.Q) > maxSearch || !utf8.ValidString(f.Q):
+		return problem.InvalidParameter.At("q", "must be at most %d characters of UTF-8", maxSearch)
+	case len(f.Kinds) > maxKinds || slices.ContainsFunc(f.Kinds, func(id wire.ID) bool { return !id.Valid() }):
+		return problem.InvalidParameter.At("kinds", "takes up to %d IDs, each of which %s", maxKinds, wire.IDRule)
+	case f.Scope != "" && !f.Scope.Valid():
+		return problem.InvalidParameter.At("scope", "%s", wire.IDRule)
+	}
+	f.needle = fold(f.Q)
+	return nil
+}
+
+func (f *Filter) narrows() bool { return f.Q != "" || len(f.Kinds) > 0 || f.Scope != "" }
+
+// mayMatch is the part of the rule that needs only the row. It spares the reads
+// for rows that cannot match.
+func (f *Filter) mayMatch(row *Row) bool {
+	return (row.DismissedAt == nil || f.Status == Dismissed) &&
+		(len(f.Kinds) == 0 || slices.Contains(f.Kinds, row.Kind)) &&
+		(f.Scope == "" || f.Scope == row.Scope)
+}
+
+func (f *Filter) matches(n *notice) bool {
+	view := &n.View
+	found := func(text string) bool { return strings.Contains(fold(text), f.needle) }
+	return f.mayMatch(&n.row) && n.on(f.Status) &&
+		// An unavailable notice does not show its scope, so it must not be found by it.
+		(f.Scope == "" || view.Scope != nil) &&
+		(f.needle == "" || found(view.Headline) || found(view.KeyFact) || found(view.Label))
+}
+
+func (n *notice) on(tab Tab) bool {
+	switch {
+	case n.DismissedAt != nil || !n.View.Available:
+		return tab == Dismissed
+	case n.ResolvedAt != nil:
+		return tab == Resolved
+	}
+	return tab == All || tab == Unread && n.ReadAt == nil
+}
+
+// fold gives one spelling to texts that differ in case or in normal form.
+// Folding can leave text unnormalised, hence the second pass.
+func fold(text string) string {
+	return norm.NFKC.String(cases.Fold().String(norm.NFKC.String(text)))
+}

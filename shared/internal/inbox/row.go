@@ -1,0 +1,126 @@
+// Package inbox keeps each reader's rows, and shapes them into the notices that
+// the reader may see now.
+package inbox
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
+
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/event"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+const (
+	// unreadIndex names both the sparse index and its sort attribute.
+	unreadIndex = "unread"
+	timeDigits  = 15
+	eventDigits = 32
+)
+
+// Row is one event in one reader's inbox: identifiers and state, no content.
+type Row struct {
+	Reader   wire.ID `dynamodbav:"pk"`
+	ID       string  `dynamodbav:"sk"`
+	Kind     wire.ID `dynamodbav:"kind"`
+	Revision string  `dynamodbav:"revision"`
+	Scope    wire.ID `dynamodbav:"scope,omitempty"`
+	// StoredAt is when the row was written, which can be long after its time.
+	StoredAt time.Time `dynamodbav:"storedAt"`
+	TTL      int64     `dynamodbav:"ttl"`
+	State
+
+	// unreadable marks a row in a later format. It lists as unavailable.
+	unreadable bool
+}
+
+// RowID is the same on every replay, and sorts by the event's row time.
+func RowID(e *event.Record, reader wire.ID) string {
+	return fmt.Sprintf("%0*x%s%s", timeDigits, e.RowTime.UnixMicro(), e.ID, wire.Hash(string(reader))[:8])
+}
+
+var rowID = regexp.MustCompile(`^[0-9a-f]{55}$`)
+
+func (r *Row) eventID() string { return r.ID[timeDigits : timeDigits+eventDigits] }
+
+func (r *Row) createdAt() time.Time {
+	var micros int64
+	_, _ = fmt.Sscanf(r.ID[:timeDigits], "%x", &micros)
+	return time.UnixMicro(micros).UTC()
+}
+
+func decodeRow(item dynamo.Item) Row {
+	var row Row
+	if err := dynamo.Decode(item, &row); err != nil {
+		return Row{
+			Reader: wire.ID(dynamo.Text(item, "pk")), ID: dynamo.Text(item, "sk"),
+			Kind: wire.ID(dynamo.Text(item, "kind")), TTL: dynamo.Number(item, "ttl"), unreadable: true,
+		}
+	}
+	return row
+}
+
+func (r *Row) expired(now time.Time) bool { return r.TTL != 0 && r.TTL <= now.Unix() }
+
+// Rows is the inbox table.
+type Rows struct {
+	DB        *dynamo.DB
+	Table     string
+	Retention time.Duration
+	Now       func() time.Time
+}
+
+// Insert gives a reader an unread row for an event, unless they have one.
+func (s *Rows) Insert(ctx context.Context, e *event.Record, reader wire.ID) error {
+	now := s.Now()
+	row := Row{
+		Reader: reader, ID: RowID(e, reader), Kind: e.Kind, Revision: e.Revision, Scope: e.Scope,
+		StoredAt: now, TTL: now.Add(s.Retention).Unix(),
+	}
+	item := dynamo.Encode(dynamo.Item{unreadIndex: dynamo.S(row.ID)}, row)
+	if err := dynamo.IgnoreRefusal(s.DB.Write(ctx, dynamo.Put(s.Table, item, dynamo.Absent()))); err != nil {
+		return fmt.Errorf("write a row of event %s: %w", e.ID, err)
+	}
+	return nil
+}
+
+// get returns a reader's row, or nil if they have none by that ID.
+func (s *Rows) get(ctx context.Context, reader wire.ID, id string) (*Row, error) {
+	if !rowID.MatchString(id) {
+		return nil, nil
+	}
+	item, err := s.DB.Get(ctx, s.Table, dynamo.Key(string(reader), id))
+	if err != nil {
+		return nil, fmt.Errorf("read a row: %w", err)
+	}
+	if item == nil || dynamo.Expired(item, s.Now()) {
+		return nil, nil
+	}
+	return new(decodeRow(item)), nil
+}
+
+// older returns up to limit rows, newest first, that come after the row with
+// the given ID, if any. Expired ones are among them.
+func (s *Rows) older(ctx context.Context, reader wire.ID, unreadOnly bool, after string, limit int) ([]Row, error) {
+	q := dynamo.Query{Table: s.Table, Where: expression.Key("pk").Equal(expression.Value(reader)), Descending: true, Limit: limit}
+	sortKey := "sk"
+	if unreadOnly {
+		q.Index, sortKey = unreadIndex, unreadIndex
+	}
+	if after != "" {
+		q.Where = q.Where.And(expression.Key(sortKey).LessThan(expression.Value(after)))
+	}
+	items, err := s.DB.Query(ctx, q)
+	if err != nil {
+		return nil, fmt.Errorf("list rows: %w", err)
+	}
+	rows := make([]Row, len(items))
+	for i, item := range items {
+		rows[i] = decodeRow(item)
+	}
+	return rows, nil
+}

@@ -1,0 +1,109 @@
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
+
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/event"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+// State is the part of a row that changes.
+type State struct {
+	ReadAt      *time.Time `dynamodbav:"readAt,omitempty"`
+	SeenAt      *time.Time `dynamodbav:"seenAt,omitempty"`
+	DismissedAt *time.Time `dynamodbav:"dismissedAt,omitempty"`
+	// DismissedBy names the call that dismissed the row.
+	DismissedBy string            `dynamodbav:"dismissedBy,omitempty"`
+	Resolution  *event.Resolution `dynamodbav:"resolution,omitempty"`
+	WithdrawnAt *time.Time        `dynamodbav:"withdrawnAt,omitempty"`
+	// Changes counts the writes, each of which is conditional on the last.
+	Changes int64 `dynamodbav:"changes,omitempty"`
+}
+
+// mayBeUnread is the part of the unread rule that a row can decide alone. It
+// is what keeps the row in the unread index.
+func (s *State) mayBeUnread() bool {
+	return s.ReadAt == nil && s.DismissedAt == nil && s.Resolution == nil && s.WithdrawnAt == nil
+}
+
+// Change edits a state. Made twice, it has the effect of once.
+type Change func(s *State, now *time.Time)
+
+// MarkRead keeps the time of the first reading.
+func MarkRead(s *State, now *time.Time) { s.ReadAt = cmp.Or(s.ReadAt, now) }
+
+// MarkUnread undoes MarkRead.
+func MarkUnread(s *State, _ *time.Time) { s.ReadAt = nil }
+
+// Seen marks a row read only the first time, so that a replay cannot overrule
+// a reader who has marked it unread since.
+func Seen(s *State, now *time.Time) {
+	if s.SeenAt == nil {
+		s.SeenAt = now
+		MarkRead(s, now)
+	}
+}
+
+// Dismiss keeps the time of the first dismissal.
+func Dismiss(s *State, now *time.Time) { s.DismissedAt = cmp.Or(s.DismissedAt, now) }
+
+// Restore undoes Dismiss.
+func Restore(s *State, _ *time.Time) { s.DismissedAt, s.DismissedBy = nil, "" }
+
+// Withdraw makes the row unavailable for good.
+func Withdraw(s *State, now *time.Time) { s.WithdrawnAt = cmp.Or(s.WithdrawnAt, now) }
+
+// Resolve keeps the first resolution.
+func Resolve(r event.Resolution) Change {
+	return func(s *State, _ *time.Time) { s.Resolution = cmp.Or(s.Resolution, &r) }
+}
+
+// Change applies a change to a reader's row, if they have one by that ID.
+func (s *Rows) Change(ctx context.Context, reader wire.ID, id string, change Change) (found, changed bool, err error) {
+	row, err := s.get(ctx, reader, id)
+	if row == nil {
+		return false, false, err
+	}
+	changed, err = s.apply(ctx, row, change)
+	return true, changed, err
+}
+
+// apply changes a row that has been read, and leaves in it the state that
+// stands. The whole state is swapped at once because the row's place in the
+// unread index depends on all of it.
+func (s *Rows) apply(ctx context.Context, row *Row, change Change) (changed bool, err error) {
+	for !row.unreadable {
+		next := row.State
+		change(&next, new(s.Now()))
+		if next == row.State {
+			return false, nil
+		}
+		next.Changes++
+		update := dynamo.Assign(next, "readAt", "dismissedAt", "dismissedBy")
+		if next.mayBeUnread() {
+			update = update.Set(expression.Name(unreadIndex), expression.Value(row.ID))
+		} else {
+			update = update.Remove(expression.Name(unreadIndex))
+		}
+		asRead := dynamo.Absent().Not().And(dynamo.Unchanged(row.Changes))
+		err := s.DB.Write(ctx, dynamo.Update(s.Table, dynamo.Key(string(row.Reader), row.ID), update, asRead))
+		current, refused := dynamo.Refused(err, 0)
+		switch {
+		case err == nil:
+			row.State = next
+			return true, nil
+		case !refused:
+			return false, fmt.Errorf("change a row: %w", err)
+		case len(current) == 0:
+			return false, nil
+		}
+		*row = decodeRow(current)
+	}
+	return false, nil
+}
