@@ -36,10 +36,7 @@ func resolvePickupDir(dir string) (string, error) {
 	if dir == "" {
 		return "", errors.New("no pickup directory is given")
 	}
-	resolved, err := filepath.Abs(dir)
-	if err == nil {
-		resolved, err = filepath.EvalSymlinks(resolved)
-	}
+	resolved, err := realPath(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("pickup directory %s does not exist; create it first", dir)
 	}
@@ -58,6 +55,18 @@ func resolvePickupDir(dir string) (string, error) {
 			return resolved, nil
 		}
 	}
+}
+
+// realPath avoids filepath.Abs, which takes "link/.." for the link's own parent.
+func realPath(path string) (string, error) {
+	if !filepath.IsAbs(path) {
+		cwd, err := os.Getwd()
+		if err != nil {
+			return "", err
+		}
+		path = cwd + string(filepath.Separator) + path
+	}
+	return filepath.EvalSymlinks(path)
 }
 
 func (p pickup) Send(ctx context.Context, m Message) Result {
