@@ -1,10 +1,48 @@
-GOLANGCI_LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI_LINT := build/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+NODE_TOOLS := node_modules/.package-lock.json
+BIN := node_modules/.bin
 
-.PHONY: test lint
+.PHONY: help run test lint bench deploy
 
-test:
-	go test ./...
+help:
+	@echo 'make run     start Belfry on this machine; ARGS="--port 9090" goes to belfry dev'
+	@echo 'make test    run every test'
+	@echo 'make lint    run the linters and type checkers'
+	@echo 'make bench   run the benchmarks'
+	@echo 'make deploy  deploy to your AWS account; ARGS="--profile prod" goes to cdk'
 
-lint:
+run:
+	@.ci/need go python
+	@echo 'Building belfry'
+	@go build -o build/belfry ./cmd/belfry
+	@exec build/belfry dev $(ARGS)
+
+# Go's test cache cannot see what a browser or the CDK reads, hence -count=1.
+test: $(NODE_TOOLS)
+	@.ci/need go python node chromium
+	go test -count=1 -timeout 20m ./...
+
+lint: $(NODE_TOOLS) $(GOLANGCI_LINT)
+	@.ci/need go node
 	go vet ./...
-	$(GOLANGCI_LINT) run
+	$(GOLANGCI_LINT) run --allow-parallel-runners
+	$(BIN)/biome ci --error-on-warnings
+	$(BIN)/tsc
+
+# One package at a time, so that none is timed under another's load.
+bench:
+	@.ci/need go python
+	go test -p 1 -run '^$$' -bench . ./...
+
+deploy: $(NODE_TOOLS)
+	@.ci/need go node
+	$(BIN)/cdk deploy --no-notices --outputs-file build/outputs.json $(ARGS)
+
+$(NODE_TOOLS): package.json package-lock.json
+	@.ci/need node
+	npm ci --ignore-scripts --no-audit --no-fund
+
+$(GOLANGCI_LINT):
+	@.ci/need go
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
