@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"mime"
 	"net/mail"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -111,7 +110,7 @@ func TestLineBreaksCannotAddAHeader(t *testing.T) {
 			source := mustCompose(t, m)
 			parsed := parse(t, source)
 			assert.ElementsMatch(t, ordinary, parsed.GetHeaderKeys())
-			assert.NotRegexp(t, regexp.MustCompile(`(?m)^Bcc`), string(source))
+			assert.NotRegexp(t, `(?m)^Bcc`, string(source))
 			assert.Equal(t, text+" Bcc: eve@evil.example", parsed.GetHeader("Subject"))
 			assert.Equal(t, Mailbox{text + " Bcc: eve@evil.example", m.To.Address}, mailboxIn(t, parsed, "To"))
 		}

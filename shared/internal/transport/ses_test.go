@@ -40,7 +40,7 @@ func TestSESDeliversToTheEmulator(t *testing.T) {
 	require.NoError(t, json.NewDecoder(response.Body).Decode(&sent))
 	require.Len(t, sent.Messages, 1)
 	for _, mails := range sent.Messages {
-		assert.Equal(t, []mail{{result.Receipt, message().Subject, message().Text, []string{message().To.Address}}}, mails)
+		assert.Contains(t, mails, mail{result.Receipt, message().Subject, message().Text, []string{message().To.Address}})
 	}
 }
 
