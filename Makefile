@@ -3,14 +3,14 @@ GOLANGCI_LINT := build/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 NODE_TOOLS := node_modules/.package-lock.json
 BIN := node_modules/.bin
 
-.PHONY: help run test lint bench deploy
+.PHONY: help run test lint bench bootstrap deploy
 
 help:
 	@echo 'make run     start Belfry on this machine; ARGS="--port 9090" goes to belfry dev'
 	@echo 'make test    run every test'
 	@echo 'make lint    run the linters and type checkers'
 	@echo 'make bench   run the benchmarks'
-	@echo 'make deploy  deploy to your AWS account; ARGS="--profile prod" goes to cdk'
+	@echo 'make deploy  deploy to your AWS account, after make bootstrap; ARGS="--profile prod" goes to cdk'
 
 run:
 	@.ci/need go python
@@ -34,6 +34,10 @@ lint: $(NODE_TOOLS) $(GOLANGCI_LINT)
 bench:
 	@.ci/need go python
 	go test -p 1 -run '^$$' -bench . ./...
+
+bootstrap: $(NODE_TOOLS)
+	@.ci/need go node
+	$(BIN)/cdk bootstrap --no-notices $(ARGS)
 
 deploy: $(NODE_TOOLS)
 	@.ci/need go node
