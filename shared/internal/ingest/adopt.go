@@ -1,0 +1,151 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/event"
+	"github.com/belfry-notify/belfry/shared/internal/intake"
+	"github.com/belfry-notify/belfry/shared/internal/kind"
+	"github.com/belfry-notify/belfry/shared/internal/problem"
+)
+
+const noFanOut = "this version delivers to named recipients only, so the event waits; list them in to.recipients"
+
+// verdict is what becomes of an item. The zero value deletes it.
+type verdict struct {
+	// reason keeps the item: until the given time, or else for a back-off.
+	reason string
+	until  time.Time
+	// record, if set, is the write on the event that commits with the verdict.
+	record *dynamo.Write
+}
+
+// adopt does what an item asks. Every step can be repeated, so the lease only
+// saves work, and fences the verdict.
+func (c *Capture) adopt(ctx context.Context, it *item) (v verdict, err error) {
+	if e, ok := it.body.(*event.Event); ok && e.Check() == nil {
+		return c.adoptEvent(ctx, it, e)
+	}
+	if it.fault != nil {
+		return verdict{reason: it.fault.Error()}, nil
+	}
+	switch body := it.body.(type) {
+	case *intake.RecipientChange:
+		_, err = c.Recipients.Put(ctx, body.ID, body.Profile)
+	case *intake.ScopeChange:
+		_, err = c.Scopes.Put(ctx, body.Scope)
+	case *intake.MemberChange:
+		_, err = c.Scopes.PutMember(ctx, body.Member)
+	case *event.Command:
+		return c.adoptCommand(ctx, it, body)
+	}
+	return v, err
+}
+
+func (c *Capture) adoptCommand(ctx context.Context, it *item, command *event.Command) (verdict, error) {
+	applied, err := c.Commands.apply(ctx, command)
+	if applied || err != nil {
+		return verdict{}, err
+	}
+	if c.Now().Sub(it.occurredAt()) > c.Events.Retention {
+		if e, err := c.Events.Get(ctx, command.EventID); e == nil && err == nil {
+			c.Log.WarnContext(ctx, "dropped a command whose event never came", "event", command.EventID)
+			return verdict{}, nil
+		}
+	}
+	return verdict{reason: "waits for the rows of event " + command.EventID}, nil
+}
+
+func (c *Capture) adoptEvent(ctx context.Context, it *item, e *event.Event) (verdict, error) {
+	mine := event.Record{ID: e.ID(), Kind: e.Kind, SourceID: e.SourceID, Scope: e.Scope, State: event.Failed}
+	if it.fault == nil {
+		mine = event.NewRecord(e, it.occurredAt(), it.adoptedAt)
+	} else {
+		mine.Reason = it.fault.Error()
+	}
+	record, _, err := c.Events.Insert(ctx, mine, c.Events.Alone)
+	switch {
+	case err != nil:
+		return verdict{}, err
+	case record.Digest != mine.Digest:
+		c.Log.WarnContext(ctx, "dropped an event whose identity was taken by different content", "event", record.ID)
+		return verdict{record: new(c.Events.Conflict(record))}, nil
+	case record.State == event.Failed:
+		// The item is kept, for an operator or a version that can read it.
+		return verdict{reason: record.Reason}, nil
+	case record.State != event.Pending:
+		return verdict{}, nil
+	}
+
+	record, k, err := c.pinKind(ctx, record, e)
+	if _, unfit := errors.AsType[*problem.Error](err); unfit || errors.Is(err, dynamo.ErrFormat) {
+		return c.wait(record, err.Error(), time.Time{}), nil
+	}
+	if err != nil {
+		return verdict{}, err
+	}
+	if k.Mandatory && !record.NoticesOwed {
+		if err := c.owe(ctx, it, record, k, e); err != nil {
+			return verdict{}, err
+		}
+	}
+	return c.expand(ctx, record, k, e)
+}
+
+// pinKind returns the revision that the event is shown with, fixing it if need be.
+func (c *Capture) pinKind(ctx context.Context, record *event.Record, e *event.Event) (*event.Record, *kind.Kind, error) {
+	if record.Revision == "" {
+		k, err := c.Kinds.Current(ctx, record.Kind, fits(e))
+		if err != nil {
+			return record, nil, err
+		}
+		pinned, err := c.Events.Pin(ctx, record, k.Revision)
+		if err != nil {
+			return record, nil, err
+		}
+		record = pinned
+	}
+	k, err := c.Kinds.Revision(ctx, record.Kind, record.Revision)
+	if err == nil && !k.Mandatory {
+		// The switch is the one part of a kind that is not pinned.
+		_, err = c.Kinds.Current(ctx, record.Kind, enabled)
+	}
+	return record, k, err
+}
+
+func (c *Capture) owe(ctx context.Context, it *item, record *event.Record, k *kind.Kind, e *event.Event) error {
+	if it.droppedAlsoTo > 0 {
+		c.Log.WarnContext(ctx, "left out unusable addresses in alsoTo", "event", record.ID, "count", it.droppedAlsoTo)
+	}
+	ids, err := c.Deliver.OweNotices(ctx, record, k, e)
+	if err != nil {
+		return err
+	}
+	record.NoticesOwed = true
+	c.WakeNotices(ctx, ids)
+	return nil
+}
+
+// expand writes the event's rows, unless they have to wait.
+func (c *Capture) expand(ctx context.Context, record *event.Record, k *kind.Kind, e *event.Event) (verdict, error) {
+	switch deliverAt := *cmp.Or(e.DeliverAt, new(time.Time)); {
+	case record.WithdrawnAt != nil:
+		return verdict{record: new(c.Events.Finish(record, 0, len(e.To.Recipients)))}, nil
+	case deliverAt.After(c.Now()):
+		return c.wait(record, "held until deliverAt, "+deliverAt.Format(time.RFC3339), deliverAt), nil
+	case c.InboxOff:
+		return c.wait(record, "the inbox is switched off", time.Time{}), nil
+	case !e.To.Named():
+		return c.wait(record, noFanOut, time.Time{}), nil
+	}
+	written, err := c.Deliver.WriteRows(ctx, record, k, e.To, e.To.Recipients)
+	return verdict{record: new(c.Events.Finish(record, written, len(e.To.Recipients)-written))}, err
+}
+
+func (c *Capture) wait(record *event.Record, reason string, until time.Time) verdict {
+	return verdict{reason: reason, until: until, record: new(c.Events.Wait(record, reason))}
+}

@@ -1,0 +1,226 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/belfry-notify/belfry/shared/internal/config"
+	"github.com/belfry-notify/belfry/shared/internal/deliver"
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/event"
+	"github.com/belfry-notify/belfry/shared/internal/intake"
+	"github.com/belfry-notify/belfry/shared/internal/kind"
+	"github.com/belfry-notify/belfry/shared/internal/recipient"
+	"github.com/belfry-notify/belfry/shared/internal/scope"
+	"github.com/belfry-notify/belfry/shared/internal/worker"
+	"github.com/belfry-notify/belfry/shared/lease"
+)
+
+const (
+	// Term is how long capture holds an item.
+	Term       = time.Minute
+	sweepBatch = 100
+	// itemRoom is the time that must be left for an item to be started.
+	itemRoom = 2 * time.Second
+	// itemsAtOnce, times the calls that each keeps in flight, bounds the connections.
+	itemsAtOnce = 8
+)
+
+// Capture adopts intake items: it does or records what each asks, then deletes it.
+type Capture struct {
+	Queue      *lease.Queue
+	Table      string
+	Events     *event.Store
+	Kinds      *kind.Store
+	Recipients *recipient.Store
+	Scopes     *scope.Store
+	Commands   *Commands
+	Deliver    *deliver.Deliverer
+	InboxOff   bool
+	// WakeNotices tells the runner of notices that have become owed. It is called
+	// concurrently, and may fail silently: the schedule finds them too.
+	WakeNotices func(ctx context.Context, ids []string)
+	Log         *slog.Logger
+	Now         func() time.Time
+}
+
+// Summary counts the items that a run adopted, and those that it left waiting.
+type Summary struct{ Done, Waiting int }
+
+// Adopt takes the items that the stream has announced. An item that cannot be
+// adopted is parked, so it returns an error only if some could not be claimed.
+func (c *Capture) Adopt(ctx context.Context, ids []string) (Summary, error) {
+	held, err := worker.Claim(ctx, ids, func(id string) (*lease.Lease, error) { return c.Queue.ClaimEarly(ctx, intake.Key(id)) })
+	return c.work(ctx, held), err
+}
+
+// Sweep adopts whatever is due, until nothing is or time runs out.
+func (c *Capture) Sweep(ctx context.Context) (total Summary, err error) {
+	for !worker.EndsWithin(ctx, 5*itemRoom) {
+		due, err := c.Queue.Due(ctx, sweepBatch)
+		if err != nil {
+			return total, err
+		}
+		held, err := worker.Claim(ctx, due, func(s lease.Status) (*lease.Lease, error) { return c.Queue.Claim(ctx, s.Key) })
+		batch := c.work(ctx, held)
+		total.Done, total.Waiting = total.Done+batch.Done, total.Waiting+batch.Waiting
+		if err != nil || batch == (Summary{}) {
+			return total, err
+		}
+	}
+	return total, nil
+}
+
+// AdoptMandatory adopts the mandatory events in the intake table, parked ones
+// too, and touches nothing else.
+func (c *Capture) AdoptMandatory(ctx context.Context) error {
+	waiting, err := c.WaitingMandatory(ctx)
+	if err != nil {
+		return err
+	}
+	for batch := range slices.Chunk(waiting, sweepBatch) {
+		held, err := worker.Claim(ctx, batch, func(w Waiting) (*lease.Lease, error) { return c.Queue.ClaimEarly(ctx, w.Key) })
+		if c.work(ctx, held); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Waiting is a mandatory event whose notices are not recorded yet.
+type Waiting struct {
+	EventID, Kind string
+	lease.Status
+}
+
+// WaitingMandatory lists the mandatory events that are still to be adopted.
+func (c *Capture) WaitingMandatory(ctx context.Context) ([]Waiting, error) {
+	all, err := c.Queue.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var mu sync.Mutex
+	var waiting []Waiting
+	err = dynamo.Each(ctx, all, func(ctx context.Context, status lease.Status) error {
+		stored, err := c.Events.DB.Get(ctx, c.Table, status.Key)
+		if stored == nil {
+			return err
+		}
+		it := c.parse(ctx, stored)
+		if it.stage != mandatoryEvents {
+			return nil
+		}
+		e := it.body.(*event.Event)
+		if record, err := c.Events.Get(ctx, e.ID()); err != nil || record != nil && record.NoticesOwed {
+			return err
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		waiting = append(waiting, Waiting{e.ID(), string(e.Kind), c.Queue.Status(stored)})
+		return nil
+	})
+	slices.SortFunc(waiting, func(a, b Waiting) int { return a.Due.Compare(b.Due) })
+	return waiting, err
+}
+
+// work takes a batch through its stages.
+func (c *Capture) work(ctx context.Context, held []*lease.Lease) (summary Summary) {
+	var items []*item
+	for _, l := range held {
+		if l != nil {
+			it := c.parse(ctx, l.Row)
+			it.lease, items = l, append(items, it)
+		}
+	}
+	slices.SortStableFunc(items, func(a, b *item) int { return a.RecordedAt.Compare(b.RecordedAt) })
+	start := c.Now().Add(-time.Duration(len(items)) * time.Microsecond)
+	for i, it := range items {
+		it.adoptedAt = start.Add(time.Duration(i+1) * time.Microsecond)
+	}
+
+	var mu sync.Mutex
+	for stage := mandatoryEvents; stage <= commands; stage++ {
+		var group errgroup.Group
+		group.SetLimit(itemsAtOnce)
+		if stage == commands {
+			group.SetLimit(1) // The first resolution stays.
+		}
+		for _, it := range items {
+			if it.stage != stage {
+				continue
+			}
+			group.Go(func() error {
+				settled := c.settle(ctx, it)
+				mu.Lock()
+				defer mu.Unlock()
+				summary.Done, summary.Waiting = summary.Done+settled.Done, summary.Waiting+settled.Waiting
+				return nil
+			})
+		}
+		_ = group.Wait()
+	}
+	return summary
+}
+
+// settle adopts an item and commits the verdict. If even that fails, the lease
+// lapses and the sweep tries again.
+func (c *Capture) settle(ctx context.Context, it *item) Summary {
+	if !worker.HasTime(ctx, it.lease, itemRoom) {
+		worker.Release(ctx, []*lease.Lease{it.lease})
+		return Summary{}
+	}
+	v, err := c.adoptSafely(ctx, it)
+	if err != nil {
+		c.Log.ErrorContext(ctx, "could not adopt an intake item", "item", it.ID, "error", err)
+		v = verdict{reason: "adoption failed; the log has the cause"}
+	} else if v.reason != "" && v.until.IsZero() {
+		c.Log.WarnContext(ctx, "intake item waits", "item", it.ID, "reason", v.reason)
+	}
+	if err := c.commit(ctx, it, v); err != nil && !errors.Is(err, lease.ErrLost) {
+		c.Log.ErrorContext(ctx, "could not settle an intake item", "item", it.ID, "error", err)
+	} else if err == nil && v.reason == "" {
+		return Summary{Done: 1}
+	}
+	return Summary{Waiting: 1}
+}
+
+// adoptSafely keeps one item's panic from taking the batch down with it, on
+// this attempt and on every later one.
+func (c *Capture) adoptSafely(ctx context.Context, it *item) (v verdict, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic of type %T", cause)
+		}
+	}()
+	work, cancel := it.lease.Context(ctx)
+	defer cancel()
+	return c.adopt(work, it)
+}
+
+func (c *Capture) commit(ctx context.Context, it *item, v verdict) error {
+	step := lease.Delete()
+	switch {
+	case !v.until.IsZero():
+		// Due times are whole milliseconds, and must not come early.
+		step = lease.Park(v.until.Add(time.Millisecond-1), v.reason)
+	case v.reason != "" && it.stage == mandatoryEvents:
+		step = lease.Park(c.Now().Add(config.Period), v.reason)
+	case v.reason != "":
+		step = lease.Fail(v.reason)
+	}
+	if v.record != nil {
+		err := it.lease.Commit(ctx, step, *v.record)
+		// It is refused if another item for the same event has finished it.
+		if _, refused := dynamo.Refused(err, 0); !refused {
+			return err
+		}
+	}
+	return it.lease.Commit(ctx, step)
+}

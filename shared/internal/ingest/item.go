@@ -1,0 +1,100 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/belfry-notify/belfry/shared/internal/address"
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/event"
+	"github.com/belfry-notify/belfry/shared/internal/intake"
+	"github.com/belfry-notify/belfry/shared/internal/kind"
+	"github.com/belfry-notify/belfry/shared/internal/problem"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+	"github.com/belfry-notify/belfry/shared/lease"
+)
+
+// stage orders the items of one batch.
+type stage int
+
+const (
+	// Security notices wait for nothing.
+	mandatoryEvents stage = iota
+	// A grant comes before the event that was committed with it,
+	directoryChanges
+	otherEvents
+	// and an event before the command that answers it.
+	commands
+)
+
+// item is an intake item, parsed.
+type item struct {
+	intake.Item
+	body intake.Body
+	// fault is why the item cannot be used as it stands.
+	fault error
+	stage stage
+	// droppedAlsoTo counts the event's former addresses that were unusable.
+	droppedAlsoTo int
+
+	lease *lease.Lease
+	// adoptedAt keeps a batch's events in the order in which they were recorded.
+	adoptedAt time.Time
+}
+
+func (c *Capture) parse(ctx context.Context, stored dynamo.Item) *item {
+	it := &item{stage: directoryChanges}
+	if it.Item, it.fault = intake.Decode(stored); it.fault != nil {
+		return it
+	}
+	switch verb := event.Verb(it.Type); {
+	case it.Type == intake.Event:
+		c.parseEvent(ctx, it)
+		return it
+	case it.Type == intake.Recipient:
+		it.body = new(intake.RecipientChange)
+	case it.Type == intake.Scope:
+		it.body = new(intake.ScopeChange)
+	case it.Type == intake.Member:
+		it.body = new(intake.MemberChange)
+	case verb == event.Resolve || verb == event.Withdraw || verb == event.Read:
+		it.body, it.stage = &event.Command{Verb: verb}, commands
+	default:
+		it.fault = problem.InvalidField.At("type", "must be event, resolve, withdraw, read, recipient, scope or member")
+		return it
+	}
+	it.fault = intake.Parse(it.Body, it.body)
+	return it
+}
+
+func (c *Capture) parseEvent(ctx context.Context, it *item) {
+	e := new(event.Event)
+	it.body, it.stage = e, otherEvents
+	if it.fault = wire.Decode(it.Body, e); it.fault != nil {
+		// Whatever identity can be made out lets the event's status show the fault.
+		_ = wire.Unmarshal(it.Body, &e.Identity)
+	}
+	// The app cannot be told any more, and a bad former address must not keep
+	// the notice from the good ones.
+	given := len(e.AlsoTo)
+	e.AlsoTo = slices.DeleteFunc(e.AlsoTo, func(raw string) bool {
+		_, err := address.Parse(raw)
+		return err != nil
+	})
+	it.droppedAlsoTo, it.fault = given-len(e.AlsoTo), cmp.Or(it.fault, e.Normalize())
+	if e.Kind.Valid() {
+		if k, err := c.Kinds.Current(ctx, e.Kind, func(*kind.Kind) error { return nil }); err == nil && k.Mandatory {
+			it.stage = mandatoryEvents
+		}
+	}
+}
+
+// occurredAt trusts the producer's clock, unless that is ahead.
+func (it *item) occurredAt() time.Time {
+	if it.RecordedAt.IsZero() || it.RecordedAt.After(it.adoptedAt) {
+		return it.adoptedAt
+	}
+	return it.RecordedAt.UTC()
+}

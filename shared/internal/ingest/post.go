@@ -1,0 +1,109 @@
+package ingest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/belfry-notify/belfry/shared/idempotency"
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/event"
+	"github.com/belfry-notify/belfry/shared/internal/intake"
+	"github.com/belfry-notify/belfry/shared/internal/kind"
+	"github.com/belfry-notify/belfry/shared/internal/problem"
+)
+
+// Receipt is the answer to a posted event.
+type Receipt struct {
+	ID        string      `json:"id"`
+	State     event.State `json:"state" enum:"pending,expanding,done,withdrawn,failed"`
+	Duplicate bool        `json:"duplicate" doc:"The same event was accepted before."`
+	Warnings  []string    `json:"warnings,omitempty"`
+}
+
+// Poster accepts events over HTTP.
+type Poster struct {
+	Events      *event.Store
+	Kinds       *kind.Store
+	Keys        *idempotency.Store
+	IntakeTable string
+	InboxOff    bool
+	// NoRunner is set if nothing is configured to deliver security notices.
+	NoRunner bool
+	Now      func() time.Time
+}
+
+// Post commits an event, its intake item and its answer together. Body is the
+// JSON that e was decoded from.
+func (p *Poster) Post(ctx context.Context, key idempotency.Key, body []byte, e *event.Event) (answer idempotency.Answer, err error) {
+	k, err := p.admit(ctx, e)
+	if _, refused := errors.AsType[*problem.Error](err); refused {
+		// A retry gets its first answer, whatever has been switched off since.
+		if first, found, lookupErr := p.Keys.Lookup(ctx, key, body); found || lookupErr != nil {
+			return first, lookupErr
+		}
+	}
+	if err != nil {
+		return answer, err
+	}
+
+	now := p.Now()
+	record := event.NewRecord(e, now, now)
+	record.Revision = k.Revision
+	receipt := Receipt{ID: record.ID, State: record.State, Warnings: p.warnings(k, e)}
+	stands, inserted, err := p.Events.Insert(ctx, record, func(ctx context.Context, insert dynamo.Write) (_ dynamo.Item, err error) {
+		answer, err = p.Keys.Commit(ctx, key, body, receipt.answer(), insert, intake.Put(p.IntakeTable, intake.Event, body, now))
+		return nil, err
+	})
+	switch {
+	case err != nil || inserted:
+		return answer, err
+	case stands.Digest != record.Digest:
+		return answer, problem.EventConflict.At("sourceId", "was used before in this kind and scope, with different content; give a new event a new source ID")
+	}
+	receipt.State, receipt.Duplicate = stands.Status().State, true
+	return p.Keys.Commit(ctx, key, body, receipt.answer())
+}
+
+func (p *Poster) admit(ctx context.Context, e *event.Event) (*kind.Kind, error) {
+	if err := e.Normalize(); err != nil {
+		return nil, err
+	}
+	return p.Kinds.Current(ctx, e.Kind, func(k *kind.Kind) error {
+		if p.InboxOff && !k.Mandatory {
+			return problem.InboxOff.New("the inbox is switched off; only mandatory kinds are accepted until BELFRY_INBOX is on")
+		}
+		return fits(e)(k)
+	})
+}
+
+func (p *Poster) warnings(k *kind.Kind, e *event.Event) (warnings []string) {
+	if k.Mandatory && p.NoRunner {
+		warnings = append(warnings, "no runner delivers security notices, so this one stays owed; set BELFRY_SENDER and BELFRY_NOTICES_CONTACT, or run `belfry notify`")
+	}
+	if !e.To.Named() {
+		warnings = append(warnings, noFanOut)
+	}
+	return warnings
+}
+
+func (r Receipt) answer() idempotency.Answer {
+	body, _ := json.Marshal(r)
+	return idempotency.Answer{Status: http.StatusAccepted, Body: body}
+}
+
+// Posted returns the event that was accepted under a key, or nil.
+func (p *Poster) Posted(ctx context.Context, key idempotency.Key) (*event.Record, error) {
+	answer, found, err := p.Keys.Lookup(ctx, key, nil)
+	if !found {
+		return nil, err
+	}
+	var receipt Receipt
+	if err := json.Unmarshal(answer.Body, &receipt); err != nil {
+		return nil, fmt.Errorf("read a stored answer: %w", err)
+	}
+	return p.Events.Get(ctx, receipt.ID)
+}

@@ -1,0 +1,37 @@
+package kind
+
+import (
+	"slices"
+	"strings"
+)
+
+// PlainText is the key fact and the blocks, for a mail's text part.
+func (c *Content) PlainText() string {
+	paragraphs := []string{c.KeyFact}
+	for _, block := range c.Blocks {
+		paragraphs = append(paragraphs, block.plainText())
+	}
+	return joinFilled("\n\n", paragraphs...)
+}
+
+func (b *Block) plainText() string {
+	switch b.Type {
+	case "facts":
+		lines := []string{b.Label}
+		for _, fact := range b.Items {
+			lines = append(lines, joinFilled(": ", fact.Label, fact.Value))
+		}
+		return joinFilled("\n", lines...)
+	case "stat":
+		return joinFilled(": ", b.Label, joinFilled(" ", b.Value, b.Text))
+	case "quote":
+		return joinFilled(":\n", joinFilled(", ", b.Author, b.At), "> "+strings.ReplaceAll(b.Text, "\n", "\n> "))
+	case "compare":
+		return joinFilled("\n", b.Label, "Before: "+b.Before, "After: "+b.After)
+	}
+	return joinFilled(": ", b.Label, b.Text)
+}
+
+func joinFilled(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}

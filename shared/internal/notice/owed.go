@@ -1,0 +1,96 @@
+package notice
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+	"github.com/belfry-notify/belfry/shared/lease"
+)
+
+// Owed describes a notice that has not been delivered. It holds no address.
+type Owed struct {
+	Reference  string    `json:"reference"`
+	Kind       string    `json:"kind"`
+	EventID    string    `json:"eventId"`
+	Recipient  string    `json:"recipient"`
+	OccurredAt time.Time `json:"occurredAt"`
+	// NextAttempt is when a runner may next claim it.
+	NextAttempt time.Time `json:"nextAttempt"`
+	// Holder is set while a runner's lease is live, which says nothing of its process.
+	Holder   string `json:"holder,omitempty"`
+	Failures int    `json:"failures"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+func (s *Store) list(ctx context.Context) (fresh, retries []lease.Status, err error) {
+	if fresh, err = s.fresh.List(ctx); err == nil {
+		retries, err = s.retries.List(ctx)
+	}
+	return fresh, retries, err
+}
+
+// Owed lists every owed notice, oldest first.
+func (s *Store) Owed(ctx context.Context) ([]Owed, error) {
+	fresh, retries, err := s.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var refs []dynamo.Ref
+	for _, status := range slices.Concat(fresh, retries) {
+		refs = append(refs, dynamo.Ref{Table: s.table, PK: dynamo.Text(status.Key, "pk"), SK: dynamo.Text(status.Key, "sk")})
+	}
+	// The index lags; the rows are the truth.
+	rows, err := s.db.GetAll(ctx, refs)
+	if err != nil {
+		return nil, fmt.Errorf("read owed notices: %w", err)
+	}
+	owed := []Owed{}
+	for _, row := range rows {
+		status := s.fresh.Status(row)
+		if status.Due.IsZero() {
+			continue
+		}
+		o := Owed{
+			Reference: idOf(row), Kind: dynamo.Text(row, "kind"), EventID: dynamo.Text(row, "eventId"), Recipient: dynamo.Text(row, "recipient"),
+			NextAttempt: status.Due, Failures: status.Failures, Reason: status.Reason,
+		}
+		o.OccurredAt, _ = time.Parse(time.RFC3339, dynamo.Text(row, "occurredAt"))
+		if status.Until.After(s.now()) {
+			o.Holder = status.Holder
+		}
+		owed = append(owed, o)
+	}
+	slices.SortFunc(owed, func(a, b Owed) int {
+		return cmp.Or(a.OccurredAt.Compare(b.OccurredAt), cmp.Compare(a.Reference, b.Reference))
+	})
+	return owed, nil
+}
+
+// The reasons for which Mark changes nothing.
+var (
+	ErrNotOwed = errors.New("no notice with this reference is owed")
+	ErrHeld    = errors.New("a runner holds this notice; try again when its lease has ended")
+)
+
+// Mark records that an operator has seen to a notice's delivery.
+func (s *Store) Mark(ctx context.Context, reference string) error {
+	if !wire.IsHash(reference) {
+		return ErrNotOwed
+	}
+	l, err := s.retries.ClaimEarly(ctx, key(reference))
+	switch {
+	case errors.Is(err, lease.ErrHeld):
+		return ErrHeld
+	case errors.Is(err, lease.ErrRefused):
+		return ErrNotOwed
+	case err != nil:
+		return err
+	}
+	return l.Commit(ctx, s.settled("marked by an operator"))
+}
