@@ -1,0 +1,152 @@
+package kindsfile
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// decode fills target from node. Unlike the library's decoder it goes by the
+// API's field names, keeps each field's line, and reports every fault.
+func (p *parser) decode(node *yaml.Node, target reflect.Value, path string) {
+	line := p.lines[path]
+	switch node = resolve(node); {
+	case isNull(node):
+	case target.Type() == reflect.TypeFor[json.RawMessage]():
+		// plain makes nothing that JSON cannot hold.
+		data, _ := json.Marshal(plain(node))
+		target.SetBytes(data)
+	case target.Kind() == reflect.Pointer:
+		target.Set(reflect.New(target.Type().Elem()))
+		p.decode(node, target.Elem(), path)
+	case target.Kind() == reflect.Struct:
+		p.decodeFields(node, target, path)
+	case target.Kind() == reflect.Slice:
+		p.decodeList(node, target, path)
+	case target.Kind() == reflect.String:
+		p.decodeText(node, target, path)
+	case target.Kind() == reflect.Bool:
+		if node.Decode(target.Addr().Interface()) != nil {
+			p.fault(line, "%s must be true or false, without quotes", path)
+		}
+	case node.ShortTag() != "!!int" || node.Decode(target.Addr().Interface()) != nil:
+		p.fault(line, "%s must be a whole number, without quotes", path)
+	}
+}
+
+func (p *parser) decodeFields(node *yaml.Node, target reflect.Value, path string) {
+	var names []string
+	for field := range target.Type().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		names = append(names, name)
+	}
+	writable := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "revision" })
+	if node.Kind != yaml.MappingNode {
+		p.fault(p.lines[path], "%s must have fields, such as %s:", cmp.Or(path, "a kind"), names[0])
+		return
+	}
+	for _, f := range fieldsOf(node) {
+		fieldPath := strings.TrimPrefix(path+"."+f.name, ".")
+		if !slices.Contains(writable, f.name) {
+			p.fault(f.line, "%s is not a field; the fields are %s", fieldPath, strings.Join(writable, ", "))
+			continue
+		}
+		p.lines[fieldPath] = f.line
+		p.decode(f.value, target.Field(slices.Index(names, f.name)), fieldPath)
+	}
+}
+
+func (p *parser) decodeList(node *yaml.Node, target reflect.Value, path string) {
+	if node.Kind != yaml.SequenceNode {
+		p.fault(p.lines[path], "%s must be a list; start each entry with a dash", path)
+		return
+	}
+	target.Set(reflect.MakeSlice(target.Type(), len(node.Content), len(node.Content)))
+	for i, item := range node.Content {
+		itemPath := fmt.Sprintf("%s[%d]", path, i)
+		p.lines[itemPath] = item.Line
+		p.decode(item, target.Index(i), itemPath)
+	}
+}
+
+// In `headline: Order #{{.number}}`, YAML sees a comment.
+var cutOffText = regexp.MustCompile(`^#(\{\{|\d)`)
+
+// decodeText takes a scalar as it was typed, so off, 007 and 1.10 stay that.
+func (p *parser) decodeText(node *yaml.Node, target reflect.Value, path string) {
+	switch {
+	case node.Kind != yaml.ScalarNode:
+		p.fault(p.lines[path], "%s must be text; put it in quotes", path)
+	case node.Style == 0 && cutOffText.MatchString(node.LineComment):
+		p.fault(p.lines[path], "%s is cut off at #, which starts a comment; put the text in quotes", path)
+	default:
+		target.SetString(node.Value)
+	}
+}
+
+// plain is a node as JSON data. What JSON would spell otherwise, such as a date
+// or 007, stays text.
+func plain(node *yaml.Node) any {
+	node = resolve(node)
+	switch tag := node.ShortTag(); {
+	case node.Kind == yaml.MappingNode:
+		object := map[string]any{}
+		for _, f := range fieldsOf(node) {
+			object[f.name] = plain(f.value)
+		}
+		return object
+	case node.Kind == yaml.SequenceNode:
+		list := make([]any, len(node.Content))
+		for i, item := range node.Content {
+			list[i] = plain(item)
+		}
+		return list
+	case tag == "!!null":
+		return nil
+	case tag == "!!bool":
+		return strings.EqualFold(node.Value, "true")
+	case (tag == "!!int" || tag == "!!float") && json.Valid([]byte(node.Value)):
+		return json.RawMessage(node.Value)
+	}
+	return node.Value
+}
+
+type field struct {
+	name  string
+	line  int
+	value *yaml.Node
+}
+
+// fieldsOf lists a mapping's own fields, then those that << merges in and it lacks.
+func fieldsOf(mapping *yaml.Node) []field {
+	var fields []field
+	var merged []*yaml.Node
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		switch key, value := pair[0], resolve(pair[1]); {
+		case key.ShortTag() != "!!merge":
+			fields = append(fields, field{resolve(key).Value, key.Line, value})
+		case value.Kind == yaml.SequenceNode:
+			merged = value.Content
+		default:
+			merged = []*yaml.Node{value}
+		}
+	}
+	for _, source := range merged {
+		for _, f := range fieldsOf(resolve(source)) {
+			if !slices.ContainsFunc(fields, func(own field) bool { return own.name == f.name }) {
+				fields = append(fields, f)
+			}
+		}
+	}
+	return fields
+}
+
+func resolve(node *yaml.Node) *yaml.Node { return cmp.Or(node.Alias, node) }
+
+func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }

@@ -1,0 +1,94 @@
+package kindsfile_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/belfry-notify/belfry/cmd/belfry/internal/kindsfile"
+	"github.com/belfry-notify/belfry/shared/client"
+)
+
+const start = "kinds:\n  - id: a\n    label: A\n    headline: H\n"
+
+func TestValuesAreReadAsTyped(t *testing.T) {
+	t.Parallel()
+	entries, err := kindsfile.Parse("k.yaml", []byte(`
+kinds:
+  - &first
+    id: 007
+    label: 1.10
+    headline: no # a comment
+    emailDefault: off
+    mandatory: yes
+    enabled: True
+    inlineLimit: 5
+    keyFact:
+    example: {day: 2030-01-02, zip: 01234, big: 12345678901234567890, 7: [true, ~, 1.50]}
+  - <<: *first
+    id: merged
+    example: {}
+---
+kinds: [{id: later, label: L, headline: H}]
+`))
+	require.NoError(t, err)
+	require.Len(t, entries, 3)
+
+	want := client.Kind{
+		ID: "007", Label: "1.10", Headline: "no", EmailDefault: "off", Mandatory: true, Enabled: new(true), InlineLimit: new(5),
+		Example: json.RawMessage(`{"7":[true,null,1.50],"big":12345678901234567890,"day":"2030-01-02","zip":"01234"}`),
+	}
+	assert.Equal(t, want, entries[0].Kind)
+	want.ID, want.Example = "merged", json.RawMessage("{}")
+	assert.Equal(t, want, entries[1].Kind)
+	assert.Equal(t, "later", entries[2].Kind.ID)
+}
+
+func TestFaultNamesLineAndField(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]string{
+		"":                                   "k.yaml has no kinds",
+		"kinds:\n":                           "k.yaml has no kinds",
+		"- id: a\n":                          "k.yaml:1: the file must start with kinds:",
+		"kind:\n  - id: a\n":                 "k.yaml:1: kind is not known at the top",
+		"kinds:\n  a:\n    label: A\n":       "k.yaml:1: kinds must be a list",
+		"kinds:\n  - a\n":                    "k.yaml:2: a kind must have fields",
+		"kinds:\n  - id: a\n    label: A\n":  "k.yaml:2: headline is required",
+		"kinds:\n  - id: a/b\n":              "k.yaml:2: id must be",
+		"kinds: &loop [*loop]\n":             "contains itself",
+		start + "    keyfact: x\n":           "k.yaml:5: keyfact is not a field; the fields are id, label, headline, keyFact,",
+		start + "    revision: x\n":          "k.yaml:5: revision is not a field",
+		start + "    label: B\n":             `k.yaml:5: not valid YAML: mapping key "label" already defined at line 3`,
+		start + "    waits: maybe\n":         "k.yaml:5: waits must be true or false",
+		start + "    inlineLimit: 1.5\n":     "k.yaml:5: inlineLimit must be a whole number",
+		start + "    keyFact: {{.a}}\n":      "k.yaml:5: text that starts with {{ must be in quotes",
+		start + "    keyFact: {{.a}} b\n":    "k.yaml:5: text that starts with {{ must be in quotes",
+		start + "    keyFact: [a]\n":         "k.yaml:5: keyFact must be text",
+		start + "    keyFact: No. #{{.n}}\n": "k.yaml:5: keyFact is cut off at #",
+		start + "\ticon: x\n":                "k.yaml:5: the line is indented with a tab",
+		start + "    blocks: {type: note}\n": "k.yaml:5: blocks must be a list",
+		start + "    blocks:\n      - type: facts\n        items:\n          - name: x\n": "k.yaml:8: blocks[0].items[0].name is not a field",
+		start + strings.TrimPrefix(start, "kinds:\n"):                                     "k.yaml:5: id a is already used on line 2",
+	} {
+		_, err := kindsfile.Parse("k.yaml", []byte(text))
+		assert.ErrorContains(t, err, want, text)
+	}
+}
+
+func TestEveryFaultIsReported(t *testing.T) {
+	t.Parallel()
+	_, err := kindsfile.Parse("k.yaml", []byte(start+"    waits: 3\n  - id: b\n    label: B\n"))
+	require.EqualError(t, err, "k.yaml:5: waits must be true or false, without quotes\nk.yaml:6: headline is required")
+}
+
+func TestRefusalIsPlacedOnTheNearestLine(t *testing.T) {
+	t.Parallel()
+	entries, err := kindsfile.Parse("k.yaml", []byte(start+"    blocks:\n      - label: x\n        type: note\n"))
+	require.NoError(t, err)
+	for field, want := range map[string]string{"blocks[0].type": "k.yaml:7: ", "blocks[0].text": "k.yaml:6: ", "category": "k.yaml:2: "} {
+		assert.ErrorContains(t, entries[0].Locate(&client.Error{Fields: []client.FieldError{{Field: field}}}), want)
+	}
+}

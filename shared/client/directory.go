@@ -1,0 +1,108 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+)
+
+// Recipient is all that Belfry knows of a person.
+type Recipient struct {
+	ID   string
+	Name string
+	// Emails all get security notices.
+	Emails   []string
+	Inactive bool
+	// Version is the app's own count of changes. A change that is not newer than
+	// the last is ignored; one with no version always applies.
+	Version *int64
+}
+
+// profile is a Recipient on the wire.
+type profile struct {
+	ID      string   `json:"id,omitempty"`
+	Name    string   `json:"name,omitempty"`
+	Emails  []string `json:"emails,omitempty"`
+	Active  bool     `json:"active"`
+	Version *int64   `json:"version,omitempty"`
+}
+
+// PutRecipient replaces a recipient, and returns what stands.
+func (c *Client) PutRecipient(ctx context.Context, r Recipient) (Recipient, error) {
+	return c.recipient(ctx, http.MethodPut, r.ID, profile{Name: r.Name, Emails: r.Emails, Active: !r.Inactive, Version: r.Version})
+}
+
+// Recipient returns a recipient, or an Error with the code NOT_FOUND.
+func (c *Client) Recipient(ctx context.Context, id string) (Recipient, error) {
+	return c.recipient(ctx, http.MethodGet, id, nil)
+}
+
+func (c *Client) recipient(ctx context.Context, method, id string, body any) (Recipient, error) {
+	p, err := call[profile](ctx, c, request{method: method, path: "/v1/recipients/%s", ids: []string{id}, body: body})
+	if err != nil {
+		return Recipient{}, err
+	}
+	return Recipient{ID: p.ID, Name: p.Name, Emails: p.Emails, Inactive: !p.Active, Version: p.Version}, nil
+}
+
+// Token opens one reader's inbox.
+type Token struct {
+	Token     string    `json:"token"`
+	ExpiresAt time.Time `json:"expiresAt"`
+}
+
+// ReaderToken makes a token for a recipient's browser.
+func (c *Client) ReaderToken(ctx context.Context, recipient string) (Token, error) {
+	return call[Token](ctx, c, request{method: http.MethodPost, path: "/v1/recipients/%s/tokens", ids: []string{recipient}, body: struct{}{}})
+}
+
+// Scope is a project, team or other place that events happen in.
+type Scope struct {
+	ID   string `json:"id,omitempty"`
+	Name string `json:"name,omitempty"`
+	// Deleted makes the scope's notices unavailable, until it is put without.
+	Deleted bool `json:"deleted,omitempty"`
+	// Version is as for a Recipient.
+	Version *int64 `json:"version,omitempty"`
+}
+
+// PutScope saves or deletes a scope, and returns what stands.
+func (c *Client) PutScope(ctx context.Context, s Scope) (Scope, error) {
+	r := request{method: http.MethodPut, path: "/v1/scopes/%s", ids: []string{s.ID}, body: Scope{Name: s.Name, Version: s.Version}}
+	if s.Deleted {
+		r = r.deletion(s.Version)
+	}
+	return call[Scope](ctx, c, r)
+}
+
+// Member is a recipient's place in a scope.
+type Member struct {
+	Scope        string   `json:"scope,omitempty"`
+	Recipient    string   `json:"recipient,omitempty"`
+	Capabilities []string `json:"capabilities,omitempty"`
+	Removed      bool     `json:"removed,omitempty"`
+	// Version is as for a Recipient. It must go on rising after a removal.
+	Version *int64 `json:"version,omitempty"`
+}
+
+// PutMember saves or removes a member, and returns what stands.
+func (c *Client) PutMember(ctx context.Context, m Member) (Member, error) {
+	r := request{
+		method: http.MethodPut, path: "/v1/scopes/%s/members/%s", ids: []string{m.Scope, m.Recipient},
+		body: Member{Capabilities: m.Capabilities, Version: m.Version},
+	}
+	if m.Removed {
+		r = r.deletion(m.Version)
+	}
+	return call[Member](ctx, c, r)
+}
+
+func (r request) deletion(version *int64) request {
+	r.method, r.body = http.MethodDelete, nil
+	if version != nil {
+		r.query = url.Values{"version": {strconv.FormatInt(*version, 10)}}
+	}
+	return r
+}

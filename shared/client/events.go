@@ -1,0 +1,117 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/belfry-notify/belfry/shared/capture"
+	"github.com/belfry-notify/belfry/shared/internal/event"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+type (
+	// Event is something that happened, and who should hear of it.
+	Event = capture.Event
+	// Audience says whom an event is for.
+	Audience = capture.Audience
+	// Resolution is the answer that ends a notice's wait.
+	Resolution = capture.Resolution
+)
+
+// Receipt says that an event is stored, and will be delivered.
+type Receipt struct {
+	ID    string `json:"id"`
+	State string `json:"state"`
+	// Duplicate reports that the event had been sent before, under another key.
+	Duplicate bool     `json:"duplicate"`
+	Warnings  []string `json:"warnings,omitempty"`
+}
+
+// Status is how far an event has come.
+type Status struct {
+	ID       string `json:"id"`
+	Kind     string `json:"kind"`
+	SourceID string `json:"sourceId"`
+	Scope    string `json:"scope,omitempty"`
+	// State is pending, expanding, done, withdrawn or failed.
+	State string `json:"state"`
+	// Reason says why the event waits or has failed.
+	Reason string `json:"reason,omitempty"`
+	// Written and Skipped count recipients.
+	Written int `json:"written"`
+	Skipped int `json:"skipped"`
+	// ConflictAt is when different content last arrived for this event, if ever.
+	ConflictAt time.Time `json:"conflictAt,omitzero"`
+}
+
+// Final reports whether delivery has ended.
+func (s Status) Final() bool {
+	return s.State == "done" || s.State == "withdrawn" || s.State == "failed"
+}
+
+// Send submits an event under an idempotency key. An empty key gets a random
+// one. If Send fails, the event may still have been stored: send it again,
+// which is safe under any key.
+func (c *Client) Send(ctx context.Context, key string, e Event) (Receipt, error) {
+	// Encoding would replace bytes that are not UTF-8, and so change the ID.
+	if err := (event.Identity{Kind: wire.ID(e.Kind), SourceID: wire.ID(e.SourceID), Scope: wire.ID(e.Scope)}).Check(); err != nil {
+		return Receipt{}, err
+	}
+	return c.send(ctx, key, e)
+}
+
+// SendJSON is Send for an event that is JSON already. It goes byte for byte.
+func (c *Client) SendJSON(ctx context.Context, key string, e []byte) (Receipt, error) {
+	return c.send(ctx, key, e)
+}
+
+func (c *Client) send(ctx context.Context, key string, body any) (Receipt, error) {
+	return call[Receipt](ctx, c, request{method: http.MethodPost, path: "/v1/events", key: key, body: body})
+}
+
+// Status looks an event up by its ID, which is in its Receipt, or is Event.ID.
+func (c *Client) Status(ctx context.Context, eventID string) (Status, error) {
+	return call[Status](ctx, c, request{method: http.MethodGet, path: "/v1/events/%s", ids: []string{eventID}})
+}
+
+// FindByKey lists the event, if any, that was sent under a key in the last 24 hours.
+func (c *Client) FindByKey(ctx context.Context, key string) ([]Status, error) {
+	return c.find(ctx, url.Values{"idempotencyKey": {key}})
+}
+
+// FindBySource lists the event, if any, with this identity. The scope may be empty.
+func (c *Client) FindBySource(ctx context.Context, kind, scope, sourceID string) ([]Status, error) {
+	query := url.Values{"kind": {kind}, "sourceId": {sourceID}}
+	if scope != "" {
+		query.Set("scope", scope)
+	}
+	return c.find(ctx, query)
+}
+
+func (c *Client) find(ctx context.Context, query url.Values) ([]Status, error) {
+	found, err := call[list[Status]](ctx, c, request{method: http.MethodGet, path: "/v1/events", query: query})
+	return found.Items, err
+}
+
+// Resolve moves an event's notices to Resolved. The first resolution stays.
+func (c *Client) Resolve(ctx context.Context, eventID string, r Resolution) error {
+	return c.command(ctx, "/v1/events/%s/resolve", eventID, r)
+}
+
+// Withdraw makes an event's notices unavailable to the given recipients, or to
+// everyone if recipients is nil. An empty list is an error.
+func (c *Client) Withdraw(ctx context.Context, eventID string, recipients []string) error {
+	return c.command(ctx, "/v1/events/%s/withdraw", eventID, Resolution{Recipients: recipients})
+}
+
+// Read marks an event's notices read for people who saw the news elsewhere.
+func (c *Client) Read(ctx context.Context, eventID string, recipients []string) error {
+	return c.command(ctx, "/v1/events/%s/read", eventID, Resolution{Recipients: recipients})
+}
+
+func (c *Client) command(ctx context.Context, path, eventID string, body Resolution) error {
+	_, err := call[struct{}](ctx, c, request{method: http.MethodPost, path: path, ids: []string{eventID}, body: body})
+	return err
+}

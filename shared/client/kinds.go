@@ -1,0 +1,85 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+)
+
+// Kind is a kind of notice. Headline, KeyFact and the texts of its blocks and
+// actions are Go templates over an event's data.
+type Kind struct {
+	ID string `json:"id,omitempty"`
+	// Revision is set by Belfry, and changes only when the content does.
+	Revision string `json:"revision,omitempty"`
+
+	// Label is all that a reader without access sees.
+	Label    string `json:"label"`
+	Headline string `json:"headline"`
+	KeyFact  string `json:"keyFact,omitempty"`
+	// Category is the email category; empty for in-app only.
+	Category string `json:"category,omitempty"`
+	// EmailDefault is "off" (the default) or "immediate".
+	EmailDefault string `json:"emailDefault,omitempty"`
+	// EmailContent is "label" (the default) or "full".
+	EmailContent string `json:"emailContent,omitempty"`
+	// Mandatory makes each event owe a security notice by email.
+	Mandatory bool `json:"mandatory,omitempty"`
+	// Requires is what a reader must hold in the scope: "member" or a capability.
+	Requires string `json:"requires,omitempty"`
+	// Waits keeps notices pending until they are resolved.
+	Waits bool `json:"waits,omitempty"`
+	// InlineLimit is 1 to 200; nil means 200.
+	InlineLimit *int `json:"inlineLimit,omitempty"`
+	// Enabled is true if nil.
+	Enabled *bool    `json:"enabled,omitempty"`
+	Icon    string   `json:"icon,omitempty"`
+	Blocks  []Block  `json:"blocks,omitempty"`
+	Actions []Action `json:"actions,omitempty"`
+	// Example is sample data, which must render for the kind to be saved.
+	Example json.RawMessage `json:"example,omitempty"`
+}
+
+// Block is one part of a notice's body. Its type decides which fields it takes.
+type Block struct {
+	// Type is facts, stat, state, note, callout, quote, compare or markdown.
+	Type   string `json:"type"`
+	Tone   string `json:"tone,omitempty"`
+	Label  string `json:"label,omitempty"`
+	Text   string `json:"text,omitempty"`
+	Value  string `json:"value,omitempty"`
+	Author string `json:"author,omitempty"`
+	At     string `json:"at,omitempty"`
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+	Items  []Fact `json:"items,omitempty"`
+}
+
+// Fact is one line of a facts block.
+type Fact struct {
+	Label string `json:"label"`
+	Value string `json:"value"`
+}
+
+// Action is something that a reader can do with a notice.
+type Action struct {
+	ID string `json:"id"`
+	// Type is link, button or reply.
+	Type    string `json:"type"`
+	Label   string `json:"label"`
+	Primary bool   `json:"primary,omitempty"`
+	Target  string `json:"target,omitempty"`
+}
+
+// PutKind saves a kind. Notices that exist keep the revision they were made with.
+func (c *Client) PutKind(ctx context.Context, kind Kind) (Kind, error) {
+	id := kind.ID
+	kind.ID, kind.Revision = "", ""
+	return call[Kind](ctx, c, request{method: http.MethodPut, path: "/v1/kinds/%s", ids: []string{id}, body: kind})
+}
+
+// Kinds lists the current revision of every kind.
+func (c *Client) Kinds(ctx context.Context) ([]Kind, error) {
+	kinds, err := call[list[Kind]](ctx, c, request{method: http.MethodGet, path: "/v1/kinds"})
+	return kinds.Items, err
+}
