@@ -1,0 +1,164 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/belfry-notify/belfry/shared/client"
+)
+
+const statusPollPeriod = 200 * time.Millisecond
+
+type sendCommand struct {
+	connection
+	event   client.Event
+	fields  []string
+	json    string
+	key     string
+	wait    bool
+	timeout time.Duration
+}
+
+func newSendCommand() *cobra.Command {
+	var s sendCommand
+	cmd := &cobra.Command{
+		Use:   "send [FILE]",
+		Short: "Send an event",
+		Long: `Send an event from a JSON file, from standard input or from flags, and print
+the answer as JSON.`,
+		Example: `  belfry send event.json --wait
+  belfry send --kind comment --to ada --set author=Kim --set document=Budget --set text=Hello`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: s.run,
+	}
+	s.addFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&s.event.Kind, "kind", "", "the event's `kind`")
+	flags.StringArrayVar(&s.event.To.Recipients, "to", nil, "a `recipient`; repeat it for more")
+	flags.StringVar(&s.event.Scope, "scope", "", "the event's `scope`")
+	flags.StringVar(&s.event.SourceID, "source-id", "", "your own `name` for what happened (default the idempotency key, or a random one)")
+	flags.StringArrayVar(&s.fields, "set", nil, "a text field of the data, as `name=value`; repeat it for more")
+	flags.StringVar(&s.json, "json", "", "all of the data, as a JSON `object`")
+	flags.StringVar(&s.key, "idempotency-key", "", "the request's `key` (default a random one)")
+	flags.BoolVar(&s.wait, "wait", false, "wait until delivery has ended, and print the event's status")
+	flags.DurationVar(&s.timeout, "timeout", time.Minute, "how long --wait waits")
+	cmd.MarkFlagsMutuallyExclusive("set", "json")
+	return cmd
+}
+
+func (s *sendCommand) run(cmd *cobra.Command, args []string) error {
+	body, err := s.body(cmd, args)
+	if err != nil {
+		return err
+	}
+	belfry, err := s.client()
+	if err != nil {
+		return err
+	}
+	receipt, err := belfry.SendJSON(cmd.Context(), s.key, body)
+	if err != nil {
+		return err
+	}
+	for _, warning := range receipt.Warnings {
+		cmd.PrintErrln("warning:", warning)
+	}
+	out := json.NewEncoder(cmd.OutOrStdout())
+	out.SetEscapeHTML(false)
+	if !s.wait {
+		return out.Encode(receipt)
+	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), s.timeout)
+	defer cancel()
+	status, err := awaitFinal(ctx, belfry, receipt)
+	if err != nil {
+		return err
+	}
+	if err := out.Encode(status); err != nil || status.State != "failed" {
+		return err
+	}
+	return fmt.Errorf("the event failed: %s", status.Reason)
+}
+
+func (s *sendCommand) body(cmd *cobra.Command, args []string) ([]byte, error) {
+	byFlags := s.event.Kind+s.event.Scope+s.event.SourceID+s.json != "" || len(s.event.To.Recipients)+len(s.fields) > 0
+	switch {
+	case byFlags && len(args) > 0:
+		return nil, errors.New("give the event in a file or in flags, not both")
+	case byFlags:
+		return s.bodyFromFlags()
+	case len(args) == 0 && term.IsTerminal(int(os.Stdin.Fd())):
+		return nil, errors.New("give an event: a JSON file, or --kind and --to")
+	}
+	in, err := readInput(cmd, append(args, "-")[0])
+	if err != nil {
+		return nil, err
+	}
+	return in.text, checkJSON(in)
+}
+
+func (s *sendCommand) bodyFromFlags() ([]byte, error) {
+	if s.event.Kind == "" || len(s.event.To.Recipients) == 0 {
+		return nil, errors.New("an event in flags needs --kind and --to")
+	}
+	data := map[string]string{}
+	for _, field := range s.fields {
+		name, value, ok := strings.Cut(field, "=")
+		if !ok || name == "" {
+			return nil, errors.New("--set takes name=value")
+		}
+		data[name] = value
+	}
+	event := s.event
+	event.SourceID, event.Data = cmp.Or(event.SourceID, s.key, rand.Text()), data
+	if s.json != "" {
+		if err := checkJSON(input{"--json", []byte(s.json)}); err != nil {
+			return nil, err
+		}
+		event.Data = json.RawMessage(s.json)
+	}
+	return json.Marshal(event)
+}
+
+// checkJSON names the line of a syntax error, which the server cannot.
+func checkJSON(in input) error {
+	if len(bytes.TrimSpace(in.text)) == 0 {
+		return fmt.Errorf("%s is empty; give one JSON object", in.name)
+	}
+	err := json.Unmarshal(in.text, new(json.RawMessage))
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + bytes.Count(in.text[:syntax.Offset-1], []byte("\n"))
+		return fmt.Errorf("%s:%d: %w; give one JSON object, with double quotes and no comments or trailing commas", in.name, line, err)
+	}
+	return err
+}
+
+func awaitFinal(ctx context.Context, belfry *client.Client, receipt client.Receipt) (client.Status, error) {
+	last := client.Status{State: receipt.State}
+	for ctx.Err() == nil {
+		status, err := belfry.Status(ctx, receipt.ID)
+		switch {
+		case err == nil && status.Final():
+			return status, nil
+		case err == nil:
+			last = status
+		case ctx.Err() == nil:
+			return last, fmt.Errorf("event %s is stored, but its status is unknown: %w", receipt.ID, err)
+		}
+		select {
+		case <-time.After(statusPollPeriod):
+		case <-ctx.Done():
+		}
+	}
+	return last, exitError{2, fmt.Errorf("event %s is stored, and still %s (%s)", receipt.ID, last.State, cmp.Or(last.Reason, "no reason given"))}
+}

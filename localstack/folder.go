@@ -1,0 +1,176 @@
+package localstack
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/belfry-notify/belfry/localstack/emulator"
+)
+
+const (
+	infoFile  = "dev.json"
+	stateFile = "stack.json"
+)
+
+// Info describes a running stack. It is the content of dev.json.
+type Info struct {
+	URL       string `json:"url"`
+	SecretKey string `json:"secretKey"`
+	PickupDir string `json:"pickupDir"`
+	// Env holds the variables that point other programs at the stack.
+	Env map[string]string `json:"env"`
+}
+
+// Find reads the dev.json of the stack that runs in dir, or in the default
+// data folder if dir is empty. With none running, the error is fs.ErrNotExist.
+func Find(dir string) (info Info, err error) {
+	if dir, err = dataDir(dir); err == nil {
+		err = readJSON(filepath.Join(dir, infoFile), &info)
+	}
+	return info, err
+}
+
+func dataDir(given string) (string, error) {
+	if given != "" {
+		return filepath.Abs(given)
+	}
+	cache, err := emulator.CacheDir()
+	return filepath.Join(cache, "dev"), err
+}
+
+// state is what a stack keeps, beside its tables, from one run to the next.
+type state struct {
+	// ID keeps two folders' tables apart on a shared endpoint.
+	ID           string        `json:"id"`
+	SecretKey    string        `json:"secretKey"`
+	ReaderSecret string        `json:"readerSecret"`
+	SigningKey   string        `json:"signingKey"`
+	ClockAhead   time.Duration `json:"clockAhead"`
+}
+
+// folder is a data folder that this process has to itself.
+type folder struct {
+	dir   string
+	lock  *flock.Flock
+	state state
+}
+
+func openFolder(given string) (*folder, error) {
+	dir, err := dataDir(given)
+	if err != nil {
+		return nil, err
+	}
+	f := &folder{dir: dir, lock: flock.New(filepath.Join(dir, "stack.lock"))}
+	var locked bool
+	if err = f.create(); err == nil {
+		locked, err = f.lock.TryLock()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the data folder (%w); choose another with --data", err)
+	}
+	if !locked {
+		return nil, fmt.Errorf("another belfry dev is using %s; stop it, or choose another folder with --data", dir)
+	}
+	// A stack that was killed leaves its dev.json, and scripts take that for ready.
+	_ = os.Remove(f.path(infoFile))
+	if err := f.loadState(); err != nil {
+		f.close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *folder) create() error {
+	if _, err := os.Stat(f.dir); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.MkdirAll(f.dir, 0o700); err != nil {
+		return err
+	}
+	// It will hold secrets, and may lie in the user's project.
+	return os.WriteFile(f.path(".gitignore"), []byte("*\n"), 0o600)
+}
+
+func (f *folder) loadState() error {
+	err := readJSON(f.path(stateFile), &f.state)
+	if errors.Is(err, fs.ErrNotExist) {
+		secret := func() string { return rand.Text() + rand.Text()[:6] }
+		f.state = state{ID: strings.ToLower(rand.Text()[:8]), SecretKey: secret(), ReaderSecret: secret(), SigningKey: secret()}
+		return writeJSON(f.path(stateFile), f.state)
+	}
+	if err != nil {
+		return fmt.Errorf("%w; delete the folder to start afresh", err)
+	}
+	return nil
+}
+
+func (f *folder) saveClock(ahead time.Duration) error {
+	next := f.state
+	next.ClockAhead = ahead
+	return writeJSON(f.path(stateFile), next)
+}
+
+func (f *folder) close() {
+	_ = os.Remove(f.path(infoFile))
+	_ = f.lock.Unlock()
+}
+
+func (f *folder) path(name string) string { return filepath.Join(f.dir, name) }
+
+// pickupDir creates the directory for mail, which must lie outside any git tree.
+func (f *folder) pickupDir(progress io.Writer) (string, error) {
+	if !inGitTree(f.dir) {
+		return f.path("pickup"), os.MkdirAll(f.path("pickup"), 0o700)
+	}
+	cache, _ := os.UserCacheDir()
+	for _, parent := range []string{cache, os.TempDir()} {
+		if dir := filepath.Join(parent, "belfry-pickup-"+f.state.ID); parent != "" && !inGitTree(parent) && os.MkdirAll(dir, 0o700) == nil {
+			_, _ = fmt.Fprintf(progress, "The data folder is inside a git tree, where mail must not lie, so mail goes to %s\n", dir)
+			return dir, nil
+		}
+	}
+	return "", errors.New("mail needs a folder outside any git tree; choose one with --data")
+}
+
+func inGitTree(dir string) bool {
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+		return true
+	}
+	return dir != filepath.Dir(dir) && inGitTree(filepath.Dir(dir))
+}
+
+func readJSON(path string, v any) error {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(content, v); err != nil {
+		return fmt.Errorf("%s is damaged (%w)", path, err)
+	}
+	return nil
+}
+
+// writeJSON replaces a private file in one step, so no reader sees half of it.
+func writeJSON(path string, v any) error {
+	content, err := json.MarshalIndent(v, "", "  ")
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(path+".new", append(content, '\n'), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
