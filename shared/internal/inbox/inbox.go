@@ -104,7 +104,7 @@ func (b *Inbox) List(ctx context.Context, reader wire.ID, f Filter, cursor strin
 		page.Items = append(page.Items, n.Item)
 		return true
 	}}
-	if f.narrows() || f.Status == Unread {
+	if f.Narrows() || f.Status == Unread {
 		list.budget = searchBudget
 	}
 	badge := page.walk()
@@ -136,12 +136,12 @@ func (b *Inbox) Count(ctx context.Context, reader wire.ID, f Filter) (count Coun
 }
 
 // ScopesOn lists, by name, the scopes of the notices on a tab that the reader can open.
-func (b *Inbox) ScopesOn(ctx context.Context, reader wire.ID, tab Tab) ([]Scope, error) {
+func (b *Inbox) ScopesOn(ctx context.Context, reader wire.ID, tab Tab) ([]Place, error) {
 	f := Filter{Status: tab}
 	if err := f.normalize(); err != nil {
 		return nil, err
 	}
-	found := map[string]Scope{}
+	found := map[string]Place{}
 	err := b.run(ctx, reader, &walk{
 		filter: f, budget: countBudget, expect: smallestFetch,
 		skip: func(row *Row) bool {
@@ -155,7 +155,7 @@ func (b *Inbox) ScopesOn(ctx context.Context, reader wire.ID, tab Tab) ([]Scope,
 			return len(found) < maxScopes
 		},
 	})
-	return slices.SortedFunc(maps.Values(found), func(x, y Scope) int {
+	return slices.SortedFunc(maps.Values(found), func(x, y Place) int {
 		return cmp.Or(cmp.Compare(fold(x.Name), fold(y.Name)), cmp.Compare(x.ID, y.ID))
 	}), err
 }

@@ -27,7 +27,7 @@ type View struct {
 	kind.Content
 	Icon     string    `json:"icon,omitempty"`
 	Workflow *Workflow `json:"workflow,omitempty"`
-	Scope    *Scope    `json:"scope,omitempty"`
+	Scope    *Place    `json:"scope,omitempty"`
 }
 
 // Workflow is where the matter behind a notice stands.
@@ -44,8 +44,8 @@ const (
 	expired  = "expired"
 )
 
-// Scope names the place that a notice belongs to.
-type Scope struct {
+// Place names the scope that a notice belongs to.
+type Place struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 }

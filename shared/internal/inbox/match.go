@@ -57,7 +57,8 @@ func (f *Filter) normalize() error {
 	return nil
 }
 
-func (f *Filter) narrows() bool { return f.Q != "" || len(f.Kinds) > 0 || f.Scope != "" }
+// Narrows reports whether the filter asks for less than its whole tab.
+func (f *Filter) Narrows() bool { return f.Q != "" || len(f.Kinds) > 0 || f.Scope != "" }
 
 // mayMatch is the part of the rule that needs only the row. It spares the reads
 // for rows that cannot match.

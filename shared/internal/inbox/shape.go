@@ -91,7 +91,7 @@ func (s *shaper) kindOf(row Row) *kind.Kind {
 }
 
 // authorize reports whether the reader may open the row, and names its scope.
-func (s *shaper) authorize(row Row, k *kind.Kind) (*Scope, bool) {
+func (s *shaper) authorize(row Row, k *kind.Kind) (*Place, bool) {
 	if row.Scope == "" {
 		return nil, k.Requires == ""
 	}
@@ -100,7 +100,7 @@ func (s *shaper) authorize(row Row, k *kind.Kind) (*Scope, bool) {
 		return nil, false
 	}
 	member := s.found[s.Scopes.MemberRef(row.Scope, row.Reader)]
-	return &Scope{ID: string(row.Scope), Name: stored.Name}, k.Requires == "" || scope.Holds(member, wire.ID(k.Requires))
+	return &Place{ID: string(row.Scope), Name: stored.Name}, k.Requires == "" || scope.Holds(member, wire.ID(k.Requires))
 }
 
 func (s *shaper) workflow(k *kind.Kind, e *event.Record, row Row) (workflow *Workflow, resolvedAt *time.Time) {

@@ -54,11 +54,25 @@ type Capture struct {
 // Summary counts the items that a run adopted, and those that it left waiting.
 type Summary struct{ Done, Waiting int }
 
-// Adopt takes the items that the stream has announced. An item that cannot be
-// adopted is parked, so it returns an error only if some could not be claimed.
-func (c *Capture) Adopt(ctx context.Context, ids []string) (Summary, error) {
-	held, err := worker.Claim(ctx, ids, func(id string) (*lease.Lease, error) { return c.Queue.ClaimEarly(ctx, intake.Key(id)) })
-	return c.work(ctx, held), err
+// Adopt takes the items that the stream has announced. One that cannot be
+// adopted is parked, so the only failures are those that could not even be
+// claimed, whose places in ids it returns.
+func (c *Capture) Adopt(ctx context.Context, ids []string) (unclaimed []int, err error) {
+	var refused sync.Map
+	held, err := worker.Claim(ctx, ids, func(id string) (*lease.Lease, error) {
+		l, err := c.Queue.ClaimEarly(ctx, intake.Key(id))
+		if errors.Is(err, lease.ErrRefused) {
+			refused.Store(id, true)
+		}
+		return l, err
+	})
+	for i, l := range held {
+		if _, settled := refused.Load(ids[i]); l == nil && !settled {
+			unclaimed = append(unclaimed, i)
+		}
+	}
+	c.work(ctx, held)
+	return unclaimed, err
 }
 
 // Sweep adopts whatever is due, until nothing is or time runs out.

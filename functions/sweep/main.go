@@ -1,0 +1,6 @@
+// Command sweep is the scheduled Lambda function that adopts what the stream missed.
+package main
+
+import "github.com/belfry-notify/belfry/shared/service"
+
+func main() { service.Start(service.Sweep) }

@@ -1,0 +1,123 @@
+// Package auth tells producers and readers by their credentials.
+package auth
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/belfry-notify/belfry/shared/internal/problem"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+const (
+	tokenLife = time.Hour
+	// An issuer's clock may run ahead of ours. Expiry gets no such allowance.
+	notBeforeSkew = time.Minute
+)
+
+var (
+	hmacMethod = jwt.SigningMethodHS256.Alg()
+	methods    = []string{hmacMethod, "RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"}
+)
+
+// Gate checks credentials. Neither kind passes for the other.
+type Gate struct {
+	SecretKey    string
+	ReaderSecret []byte
+	// Claim holds the recipient's ID in a reader's token.
+	Claim string
+	// Issuer is nil unless tokens from an OIDC provider are accepted.
+	Issuer *Issuer
+	Now    func() time.Time
+}
+
+// Producer refuses anything but the secret key.
+func (g *Gate) Producer(credential string) error {
+	given, wanted := sha256.Sum256([]byte(credential)), sha256.Sum256([]byte(g.SecretKey))
+	if credential == "" || subtle.ConstantTimeCompare(given[:], wanted[:]) != 1 {
+		return problem.Unauthenticated.New("this route takes the secret key; send Authorization: Bearer <secret key>")
+	}
+	return nil
+}
+
+// Token is a reader's credential.
+type Token struct {
+	Token     string    `json:"token"`
+	ExpiresAt time.Time `json:"expiresAt"`
+}
+
+// Issue makes a token for a reader.
+func (g *Gate) Issue(reader wire.ID) (Token, error) {
+	now := g.Now()
+	expiry := now.Add(tokenLife).Truncate(time.Second)
+	claims := jwt.MapClaims{g.Claim: reader, "iat": now.Unix(), "exp": expiry.Unix()}
+	signed, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(g.ReaderSecret)
+	return Token{signed, expiry}, err
+}
+
+// Reader returns the recipient whom a token stands for.
+func (g *Gate) Reader(ctx context.Context, credential string) (wire.ID, error) {
+	if credential == "" {
+		return "", problem.Unauthenticated.New("this route takes a reader's token; send Authorization: Bearer <token>")
+	}
+	claims := jwt.MapClaims{}
+	parser := jwt.NewParser(jwt.WithValidMethods(methods), jwt.WithJSONNumber(), jwt.WithoutClaimsValidation())
+	token, err := parser.ParseWithClaims(credential, claims, func(token *jwt.Token) (any, error) {
+		switch issuer, _ := claims.GetIssuer(); {
+		case token.Method.Alg() == hmacMethod:
+			return g.ReaderSecret, nil
+		case g.Issuer != nil && issuer == g.Issuer.URL:
+			return g.Issuer.key(ctx, token, g.Now())
+		}
+		return nil, errors.New("unknown issuer")
+	})
+	switch {
+	case errors.Is(err, ErrIssuerDown):
+		return "", err
+	case err != nil:
+		return "", problem.Unauthenticated.New("the token must be a JWT signed with HS256 under the reader secret, or by the configured OIDC issuer")
+	case token.Method.Alg() != hmacMethod && !g.Issuer.meantForUs(claims):
+		return "", problem.Unauthenticated.New("the token's aud or client_id is not the configured audience")
+	}
+	if err := g.checkTimes(claims); err != nil {
+		return "", err
+	}
+	reader, _ := claims[g.Claim].(string)
+	if number, ok := claims[g.Claim].(json.Number); ok {
+		_ = (*wire.ID)(&reader).UnmarshalJSON([]byte(number))
+	}
+	if !wire.ID(reader).Valid() {
+		return "", problem.Unauthenticated.New("the token's %s claim %s", g.Claim, wire.IDRule)
+	}
+	return wire.ID(reader), nil
+}
+
+func (g *Gate) checkTimes(claims jwt.MapClaims) error {
+	expiry, _ := claims.GetExpirationTime()
+	notBefore, err := claims.GetNotBefore()
+	switch {
+	case expiry == nil:
+		return problem.Unauthenticated.New("the token needs an exp claim, in seconds since 1970")
+	case !g.Now().Before(expiry.Time):
+		return problem.TokenExpired.New("the token has expired; get a new one")
+	case err != nil || notBefore != nil && notBefore.After(g.Now().Add(notBeforeSkew)):
+		return problem.Unauthenticated.New("the token is not valid yet")
+	}
+	return nil
+}
+
+// meantForUs reads client_id only where there is no aud, as in Cognito's access tokens.
+func (i *Issuer) meantForUs(claims jwt.MapClaims) bool {
+	audience, _ := claims.GetAudience()
+	if client, ok := claims["client_id"].(string); ok && claims["aud"] == nil {
+		audience = []string{client}
+	}
+	return slices.ContainsFunc(audience, func(a string) bool { return slices.Contains(i.Audience, a) })
+}

@@ -1,0 +1,102 @@
+package auth
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/MicahParks/keyfunc/v3"
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/belfry-notify/belfry/shared/internal/config"
+)
+
+const (
+	keysLife = time.Hour
+	// Made-up key IDs must not turn into a flood of requests to the issuer.
+	fetchGap     = 10 * time.Second
+	fetchTimeout = 5 * time.Second
+	maxDocument  = 1 << 20
+)
+
+// ErrIssuerDown means that a token could not be judged either way.
+var ErrIssuerDown = errors.New("the OIDC issuer's keys could not be fetched")
+
+// Issuer is an OIDC provider. Its keys are fetched when a request needs them,
+// because a frozen Lambda function cannot refresh them in the background.
+type Issuer struct {
+	URL      string
+	Audience []string
+
+	mu        sync.Mutex
+	keys      keyfunc.Keyfunc
+	fetchedAt time.Time
+	triedAt   time.Time
+	failure   error
+}
+
+// key returns the key that a token names. While the issuer is down, the keys
+// that it last published stay good.
+func (i *Issuer) key(ctx context.Context, token *jwt.Token, now time.Time) (any, error) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if i.keys != nil && now.Sub(i.fetchedAt) < keysLife {
+		if key, err := i.keys.Keyfunc(token); err == nil {
+			return key, nil
+		}
+	}
+	if now.Sub(i.triedAt) >= fetchGap {
+		var keys keyfunc.Keyfunc
+		i.triedAt = now
+		if keys, i.failure = i.fetch(context.WithoutCancel(ctx)); i.failure == nil {
+			i.keys, i.fetchedAt = keys, now
+		}
+	}
+	if i.keys != nil {
+		if key, err := i.keys.Keyfunc(token); err == nil || i.failure == nil {
+			return key, err
+		}
+	}
+	return nil, fmt.Errorf("%w: %w", ErrIssuerDown, i.failure)
+}
+
+func (i *Issuer) fetch(ctx context.Context) (keyfunc.Keyfunc, error) {
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	var discovery struct {
+		Keys string `json:"jwks_uri"`
+	}
+	if err := getJSON(ctx, strings.TrimSuffix(i.URL, "/")+"/.well-known/openid-configuration", &discovery); err != nil {
+		return nil, err
+	}
+	if !config.SecureURL(discovery.Keys) {
+		return nil, errors.New("its jwks_uri is not an https URL")
+	}
+	var keys json.RawMessage
+	if err := getJSON(ctx, discovery.Keys, &keys); err != nil {
+		return nil, err
+	}
+	return keyfunc.NewJWKSetJSON(keys)
+}
+
+func getJSON(ctx context.Context, url string, v any) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s answered %d", url, response.StatusCode)
+	}
+	return json.NewDecoder(io.LimitReader(response.Body, maxDocument)).Decode(v)
+}

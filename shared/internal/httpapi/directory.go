@@ -1,0 +1,127 @@
+package httpapi
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"reflect"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/belfry-notify/belfry/shared/internal/auth"
+	"github.com/belfry-notify/belfry/shared/internal/kind"
+	"github.com/belfry-notify/belfry/shared/internal/problem"
+	"github.com/belfry-notify/belfry/shared/internal/recipient"
+	"github.com/belfry-notify/belfry/shared/internal/scope"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+type byID struct {
+	ID pathID `path:"id"`
+}
+
+type putByID[T any] struct {
+	ID   pathID `path:"id"`
+	Body T
+}
+
+type savedKind struct {
+	ID       string `json:"id"`
+	Revision string `json:"revision" doc:"Changes when the kind does. A notice keeps the one that it was made with."`
+	kind.Spec
+}
+
+func describeKind(k *kind.Kind) savedKind { return savedKind{string(k.ID), k.Revision, k.Spec} }
+
+func (s *Server) kindRoutes(g group) {
+	route(g, "PUT /v1/kinds/{id}", http.StatusOK, "Save a kind", func(ctx context.Context, in *putByID[kind.Spec]) (*body[savedKind], error) {
+		k, err := s.Kinds.Put(ctx, wire.ID(in.ID), in.Body)
+		if err != nil {
+			return nil, err
+		}
+		return reply(describeKind(k), nil)
+	})
+	route(g, "GET /v1/kinds", http.StatusOK, "List kinds", func(ctx context.Context, _ *struct{}) (*body[list[savedKind]], error) {
+		kinds, err := s.Kinds.List(ctx)
+		var saved []savedKind
+		for _, k := range kinds {
+			saved = append(saved, describeKind(k))
+		}
+		return reply(listOf(saved), err)
+	})
+}
+
+type savedRecipient struct {
+	ID      string   `json:"id"`
+	Name    string   `json:"name"`
+	Emails  []string `json:"emails" nullable:"false"`
+	Active  bool     `json:"active"`
+	Version *int64   `json:"version,omitempty"`
+}
+
+func describeRecipient(r recipient.Recipient, err error) (*body[savedRecipient], error) {
+	return reply(savedRecipient{string(r.ID), r.Name, r.Addresses(), !r.Inactive, r.Version}, err)
+}
+
+func (s *Server) recipientRoutes(g group) {
+	route(g, "PUT /v1/recipients/{id}", http.StatusOK, "Save a recipient", func(ctx context.Context, in *putByID[recipient.Profile]) (*body[savedRecipient], error) {
+		return describeRecipient(s.Recipients.Put(ctx, wire.ID(in.ID), in.Body))
+	})
+	route(g, "GET /v1/recipients/{id}", http.StatusOK, "Get a recipient", func(ctx context.Context, in *byID) (*body[savedRecipient], error) {
+		r, err := s.Recipients.Get(ctx, wire.ID(in.ID))
+		if err == nil && !r.Registered() {
+			err = problem.NotFound.New("no recipient is registered under this ID")
+		}
+		return describeRecipient(r, err)
+	})
+	route(g, "POST /v1/recipients/{id}/tokens", http.StatusCreated, "Issue a reader token", func(_ context.Context, in *putByID[*struct{}]) (*body[auth.Token], error) {
+		return reply(s.Gate.Issue(wire.ID(in.ID)))
+	})
+}
+
+// version is an optional query parameter, in which 0 is a value.
+type version struct {
+	value int64
+	given *int64
+}
+
+func (v *version) Schema(huma.Registry) *huma.Schema { return &huma.Schema{Type: huma.TypeInteger} }
+func (v *version) Receiver() reflect.Value           { return reflect.ValueOf(&v.value).Elem() }
+func (v *version) OnParamSet(bool, any)              { v.given = &v.value }
+
+type scopeChange struct {
+	Name    string `json:"name"`
+	Version *int64 `json:"version,omitempty" doc:"The app's own version. A change that is not newer is ignored."`
+}
+
+type memberChange struct {
+	Capabilities []wire.ID `json:"capabilities,omitempty"`
+	Version      *int64    `json:"version,omitempty" doc:"The app's own version. A change that is not newer is ignored."`
+}
+
+func (s *Server) scopeRoutes(g group) {
+	route(g, "PUT /v1/scopes/{id}", http.StatusOK, "Save a scope", func(ctx context.Context, in *putByID[scopeChange]) (*body[scope.Scope], error) {
+		return reply(s.Scopes.Put(ctx, scope.Scope{ID: wire.ID(in.ID), Name: in.Body.Name, Version: in.Body.Version}))
+	})
+	route(g, "DELETE /v1/scopes/{id}", http.StatusOK, "Delete a scope", func(ctx context.Context, in *struct {
+		ID      pathID  `path:"id"`
+		Version version `query:"version"`
+	}) (*body[scope.Scope], error) {
+		return reply(s.Scopes.Put(ctx, scope.Scope{ID: wire.ID(in.ID), Deleted: true, Version: in.Version.given}))
+	})
+	route(g, "PUT /v1/scopes/{id}/members/{recipient}", http.StatusOK, "Save a member", func(ctx context.Context, in *struct {
+		ID        pathID `path:"id"`
+		Recipient pathID `path:"recipient"`
+		Body      *memberChange
+	}) (*body[scope.Member], error) {
+		change := cmp.Or(in.Body, &memberChange{})
+		return reply(s.Scopes.PutMember(ctx, scope.Member{Scope: wire.ID(in.ID), Recipient: wire.ID(in.Recipient), Capabilities: change.Capabilities, Version: change.Version}))
+	})
+	route(g, "DELETE /v1/scopes/{id}/members/{recipient}", http.StatusOK, "Remove a member", func(ctx context.Context, in *struct {
+		ID        pathID  `path:"id"`
+		Recipient pathID  `path:"recipient"`
+		Version   version `query:"version"`
+	}) (*body[scope.Member], error) {
+		return reply(s.Scopes.PutMember(ctx, scope.Member{Scope: wire.ID(in.ID), Recipient: wire.ID(in.Recipient), Removed: true, Version: in.Version.given}))
+	})
+}

@@ -1,0 +1,177 @@
+// Package httpapi is Belfry's HTTP surface. It authenticates, decodes and
+// encodes; the packages below it decide.
+package httpapi
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"net/http"
+	"reflect"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/belfry-notify/belfry/shared/internal/auth"
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/event"
+	"github.com/belfry-notify/belfry/shared/internal/inbox"
+	"github.com/belfry-notify/belfry/shared/internal/ingest"
+	"github.com/belfry-notify/belfry/shared/internal/kind"
+	"github.com/belfry-notify/belfry/shared/internal/live"
+	"github.com/belfry-notify/belfry/shared/internal/recipient"
+	"github.com/belfry-notify/belfry/shared/internal/scope"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+// Server holds what the routes call.
+type Server struct {
+	Gate       *auth.Gate
+	Poster     *ingest.Poster
+	Commands   *ingest.Commands
+	Events     *event.Store
+	Kinds      *kind.Store
+	Recipients *recipient.Store
+	Scopes     *scope.Store
+	Inbox      *inbox.Inbox
+	Hub        *live.Hub
+	// LiveURL is empty if there is no WebSocket API.
+	LiveURL     string
+	CORSOrigins []string
+	Log         *slog.Logger
+}
+
+// The security schemes, by their names in the OpenAPI document.
+const (
+	producerScheme = "secretKey"
+	readerScheme   = "readerToken"
+)
+
+// Handler builds the routes.
+func (s *Server) Handler() http.Handler {
+	mux := http.NewServeMux()
+	api := humago.New(mux, humaConfig())
+	producer := group{api, "Producer", producerScheme, func(_ context.Context, credential string) (wire.ID, error) {
+		return "", s.Gate.Producer(credential)
+	}}
+	s.kindRoutes(producer)
+	s.recipientRoutes(producer)
+	s.scopeRoutes(producer)
+	s.eventRoutes(producer)
+	reader := group{api, "Reader", readerScheme, s.Gate.Reader}
+	s.listRoutes(reader)
+	s.stateRoutes(reader)
+	route(group{api: api, tag: "Public"}, "GET /healthz", http.StatusOK, "Check health", s.health)
+	return s.edge(mux)
+}
+
+type health struct {
+	Status string `json:"status" enum:"ok"`
+}
+
+func (s *Server) health(ctx context.Context, _ *struct{}) (*body[health], error) {
+	_, err := s.Kinds.DB.Get(ctx, s.Kinds.Table, dynamo.Key("health", "health"))
+	return reply(health{"ok"}, err)
+}
+
+func humaConfig() huma.Config {
+	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
+	schemas.RegisterTypeAlias(reflect.TypeFor[wire.ID](), reflect.TypeFor[idSchema]())
+	return huma.Config{
+		OpenAPI: &huma.OpenAPI{
+			Info: &huma.Info{Title: "Belfry", Version: "1"},
+			Components: &huma.Components{Schemas: schemas, SecuritySchemes: map[string]*huma.SecurityScheme{
+				producerScheme: {Type: "http", Scheme: "bearer"},
+				readerScheme:   {Type: "http", Scheme: "bearer", BearerFormat: "JWT"},
+			}},
+		},
+		OpenAPIPath: "/openapi",
+		Formats: map[string]huma.Format{
+			"application/json": jsonFormat,
+			"json":             jsonFormat,
+		},
+		DefaultFormat: "application/json",
+	}
+}
+
+var jsonFormat = huma.Format{
+	Marshal:   func(w io.Writer, v any) error { return json.NewEncoder(w).Encode(v) },
+	Unmarshal: wire.Unmarshal,
+}
+
+// idSchema describes wire.ID.
+type idSchema string
+
+func (idSchema) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{AnyOf: []*huma.Schema{{Type: huma.TypeString}, {Type: huma.TypeInteger}}}
+}
+
+// group is the routes that take one kind of credential.
+type group struct {
+	api    huma.API
+	tag    string
+	scheme string
+	// authenticate returns the reader, on a reader's route.
+	authenticate func(ctx context.Context, credential string) (wire.ID, error)
+}
+
+// route registers a handler for a pattern such as "GET /healthz".
+func route[In, Out any](g group, pattern string, status int, summary string, handle func(context.Context, *In) (*Out, error)) {
+	method, path, _ := strings.Cut(pattern, " ")
+	op := huma.Operation{
+		OperationID: strings.ToLower(strings.ReplaceAll(summary, " ", "-")), Summary: summary, Tags: []string{g.tag},
+		Method: method, Path: path, DefaultStatus: status, MaxBodyBytes: wire.MaxBody, BodyReadTimeout: -1,
+	}
+	if g.authenticate != nil {
+		op.Security, op.Middlewares = []map[string][]string{{g.scheme: {}}}, huma.Middlewares{g.guard}
+	}
+	huma.Register(g.api, op, func(ctx context.Context, in *In) (*Out, error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			return nil, exchangeOf(ctx).refuse(err)
+		}
+		return out, nil
+	})
+}
+
+// guard runs before the request is read, so a stranger learns nothing from validation.
+func (g group) guard(ctx huma.Context, next func(huma.Context)) {
+	x := exchangeOf(ctx.Context())
+	var credential string
+	if words := strings.Fields(ctx.Header("Authorization")); len(words) == 2 && strings.EqualFold(words[0], "Bearer") {
+		credential = words[1]
+	}
+	var err error
+	if x.reader, err = g.authenticate(ctx.Context(), credential); err != nil {
+		x.write(err)
+		return
+	}
+	next(ctx)
+}
+
+func readerOf(ctx context.Context) wire.ID { return exchangeOf(ctx).reader }
+
+// body is a response that is only a body.
+type body[T any] struct{ Body T }
+
+func reply[T any](value T, err error) (*body[T], error) { return &body[T]{value}, err }
+
+// list is the body of every answer that is only a list.
+type list[T any] struct {
+	Items []T `json:"items" nullable:"false"`
+}
+
+func listOf[T any](items []T) list[T] { return list[T]{append([]T{}, items...)} }
+
+// pathID is an ID that a user chose, in a path.
+type pathID string
+
+// Resolve refuses a bad ID before the handler runs.
+func (id pathID) Resolve(_ huma.Context, at *huma.PathBuffer) []error {
+	if wire.ID(id).Valid() {
+		return nil
+	}
+	return []error{&huma.ErrorDetail{Location: at.String(), Message: wire.IDRule}}
+}

@@ -1,0 +1,88 @@
+package service
+
+import (
+	"context"
+	"slices"
+
+	"github.com/aws/aws-lambda-go/events"
+
+	"github.com/belfry-notify/belfry/shared/internal/deliver"
+	"github.com/belfry-notify/belfry/shared/internal/ingest"
+	"github.com/belfry-notify/belfry/shared/internal/intake"
+	"github.com/belfry-notify/belfry/shared/internal/notice"
+	"github.com/belfry-notify/belfry/shared/lease"
+)
+
+// Capture builds the handler of the intake table's stream.
+func Capture(ctx context.Context, o Options) (Handler[events.DynamoDBEvent, events.DynamoDBEventResponse], error) {
+	p, capture, err := assembleCapture(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, batch events.DynamoDBEvent) (response events.DynamoDBEventResponse, _ error) {
+		// Claims and verdicts are in the stream too. Acting on them would be a loop.
+		records := slices.DeleteFunc(slices.Clone(batch.Records), func(r events.DynamoDBEventRecord) bool {
+			return r.EventName != string(events.DynamoDBOperationTypeInsert) || streamKey(r, "id") == ""
+		})
+		ids := make([]string, len(records))
+		for i, record := range records {
+			ids[i] = streamKey(record, "id")
+		}
+		unclaimed, err := capture.Adopt(ctx, ids)
+		if err != nil {
+			p.log.ErrorContext(ctx, "could not claim intake items", "count", len(unclaimed), "error", err)
+		}
+		for _, i := range unclaimed {
+			response.BatchItemFailures = append(response.BatchItemFailures, events.DynamoDBBatchItemFailure{ItemIdentifier: records[i].Change.SequenceNumber})
+		}
+		return response, nil
+	}, nil
+}
+
+// Sweep builds the scheduled handler that adopts whatever the stream missed or
+// left waiting.
+func Sweep(ctx context.Context, o Options) (Handler[Tick, Summary], error) {
+	p, capture, err := assembleCapture(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, _ Tick) (Summary, error) {
+		summary, err := capture.Sweep(ctx)
+		if err != nil {
+			p.log.ErrorContext(ctx, "the intake sweep failed", "error", err)
+		}
+		return Summary(summary), err
+	}, nil
+}
+
+func streamKey(record events.DynamoDBEventRecord, name string) string {
+	if key, ok := record.Change.Keys[name]; ok && key.DataType() == events.DataTypeString {
+		return key.String()
+	}
+	return ""
+}
+
+func assembleCapture(ctx context.Context, o Options) (*parts, *ingest.Capture, error) {
+	p, err := assemble(ctx, o)
+	if err != nil {
+		return nil, nil, err
+	}
+	capture, err := p.capture(p.noticeWaker())
+	return p, capture, err
+}
+
+func (p *parts) capture(wakeNotices func(context.Context, []string)) (*ingest.Capture, error) {
+	queue, err := lease.New(lease.Config{
+		Client: p.client, Table: p.IntakeTable, Key: []string{"id"}, Name: intake.Queue, Shards: intake.Shards,
+		Holder: p.holder, Term: ingest.Term, Now: p.now,
+	})
+	if err != nil {
+		return nil, err
+	}
+	notices, err := notice.NewStore(p.client, p.Settings, p.holder, p.now)
+	return &ingest.Capture{
+		Queue: queue, Table: p.IntakeTable, Events: p.events, Kinds: p.kinds, Recipients: p.recipients, Scopes: p.scopes, Commands: p.commands,
+		Deliver:  &deliver.Deliverer{DB: p.db, Rows: p.rows, Notices: notices, Recipients: p.recipients, Scopes: p.scopes},
+		InboxOff: !bool(p.Inbox), WakeNotices: wakeNotices, Log: p.log, Now: p.now,
+	}, err
+}

@@ -1,0 +1,59 @@
+package service
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/aws/aws-lambda-go/events"
+
+	"github.com/belfry-notify/belfry/shared/internal/live"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+// Live builds the handler of two triggers: the WebSocket API's $connect route,
+// and the inbox table's stream.
+func Live(ctx context.Context, o Options) (Handler[json.RawMessage, events.APIGatewayProxyResponse], error) {
+	p, err := assemble(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	hub := p.hub()
+	return func(ctx context.Context, raw json.RawMessage) (events.APIGatewayProxyResponse, error) {
+		var trigger struct {
+			events.DynamoDBEvent
+			events.APIGatewayWebsocketProxyRequest
+		}
+		if err := json.Unmarshal(raw, &trigger); err != nil {
+			return events.APIGatewayProxyResponse{}, fmt.Errorf("decode the trigger: %w", err)
+		}
+		if trigger.RequestContext.EventType == "CONNECT" {
+			return events.APIGatewayProxyResponse{StatusCode: p.connect(ctx, hub, trigger.APIGatewayWebsocketProxyRequest)}, nil
+		}
+		var readers []wire.ID
+		for _, record := range trigger.Records {
+			if reader := streamKey(record, "pk"); reader != "" {
+				readers = append(readers, wire.ID(reader))
+			}
+		}
+		hub.Hint(ctx, readers)
+		return events.APIGatewayProxyResponse{StatusCode: http.StatusOK}, nil
+	}, nil
+}
+
+func (p *parts) connect(ctx context.Context, hub *live.Hub, request events.APIGatewayWebsocketProxyRequest) (status int) {
+	switch err := hub.Connect(ctx, request.QueryStringParameters["ticket"], request.RequestContext.ConnectionID); {
+	case errors.Is(err, live.ErrBadTicket):
+		return http.StatusUnauthorized
+	case err != nil:
+		p.log.ErrorContext(ctx, "could not admit a connection", "error", err)
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusOK
+}
+
+func (p *parts) hub() *live.Hub {
+	return &live.Hub{DB: p.db, Table: p.DirectoryTable, Post: live.Gateway{Endpoint: p.LiveEndpoint, AWS: p.aws}.Post, Log: p.log, Now: p.now}
+}

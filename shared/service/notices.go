@@ -1,0 +1,110 @@
+package service
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
+
+	"github.com/belfry-notify/belfry/shared/internal/address"
+	"github.com/belfry-notify/belfry/shared/internal/config"
+	"github.com/belfry-notify/belfry/shared/internal/notice"
+	"github.com/belfry-notify/belfry/shared/internal/transport"
+)
+
+const (
+	wakeTimeout = 2 * time.Second
+	// maxWoken keeps a wake-up small. The index finds the rest.
+	maxWoken = 1000
+)
+
+// Notices builds the handler that delivers security notices, on its schedule
+// and when it is woken. Unless BELFRY_NOTICES_RUNNER names this process, it says
+// so and delivers nothing.
+func Notices(ctx context.Context, o Options) (Handler[Tick, Summary], error) {
+	p, err := assemble(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	if p.NoticesRunner != p.role {
+		p.log.InfoContext(ctx, "this process delivers no security notices", "runner", p.NoticesRunner, "process", p.role)
+		return func(context.Context, Tick) (Summary, error) { return Summary{}, nil }, nil
+	}
+	sender, err := p.transport(ctx, p.NoticesConfigurationSet)
+	if err != nil {
+		return nil, err
+	}
+	relay, err := p.relay(sender)
+	if err != nil {
+		return nil, err
+	}
+	p.log.InfoContext(ctx, "security notice relay is live",
+		"holder", p.holder, "lease", time.Duration(p.NoticesLease).String(), "batch", p.NoticesBatch, "transport", p.Transport)
+	return func(ctx context.Context, tick Tick) (Summary, error) {
+		report, err := relay.Sweep(ctx, tick.Notices)
+		if err != nil {
+			p.log.ErrorContext(ctx, "the security notice sweep failed", "error", err)
+		}
+		return Summary{Done: len(report.Delivered), Waiting: len(report.Failed)}, err
+	}, nil
+}
+
+func (p *parts) transport(ctx context.Context, configurationSet string) (sender transport.Transport, err error) {
+	key := "PICKUP_DIR"
+	switch p.Transport {
+	case "ses":
+		return transport.NewSES(p.aws, configurationSet), nil
+	case "pickup":
+		sender, err = transport.NewPickup(p.PickupDir)
+	default:
+		var server string
+		key = "SMTP_URL"
+		if server, err = p.secret(ctx, key, p.SMTPURL); err != nil {
+			return nil, err
+		}
+		sender, err = transport.NewSMTP(server)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s%s: %w", config.Prefix, key, err)
+	}
+	return sender, nil
+}
+
+func (p *parts) relay(sender transport.Transport) (*notice.Relay, error) {
+	store, err := notice.NewStore(p.client, p.Settings, p.holder, p.now)
+	if err != nil {
+		return nil, err
+	}
+	// Loading the settings has checked both.
+	name, from, _ := address.ParseMailbox(p.Sender)
+	app, _ := url.Parse(p.AppURL)
+	return &notice.Relay{
+		Store: store, Recipients: p.recipients, Transport: sender, Batch: p.NoticesBatch, Log: p.log,
+		Letterhead: notice.Letterhead{From: transport.Mailbox{Name: name, Address: from}, Product: p.ProductName, AppURL: app, Contact: p.NoticesContact},
+		Audit:      notice.Audit{Table: p.AuditTable, PartitionKey: p.AuditKey},
+	}, nil
+}
+
+// noticeWaker returns the way to start the runner ahead of its schedule.
+func (p *parts) noticeWaker() func(context.Context, []string) {
+	client := lambda.NewFromConfig(p.aws)
+	return func(ctx context.Context, ids []string) {
+		tick := Tick{Notices: ids[:min(len(ids), maxWoken)]}
+		switch {
+		case p.wake != nil:
+			p.wake(tick)
+		case p.NoticesRunner == config.RunnerFunction && p.NoticesFunction != "":
+			ctx, cancel := context.WithTimeout(ctx, wakeTimeout)
+			defer cancel()
+			payload, _ := json.Marshal(tick)
+			_, err := client.Invoke(ctx, &lambda.InvokeInput{FunctionName: &p.NoticesFunction, InvocationType: types.InvocationTypeEvent, Payload: payload})
+			if err != nil {
+				p.log.WarnContext(ctx, "could not wake the notices function; its schedule will", "error", err)
+			}
+		}
+	}
+}
