@@ -6,6 +6,7 @@ import (
 	"net/mail"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 )
@@ -24,7 +25,7 @@ var domains = idna.New(idna.MapForLookup(), idna.BidiRule(), idna.VerifyDNSLengt
 // errors never quote the input.
 func Parse(s string) (string, error) {
 	local, domain, ok := strings.Cut(strings.Trim(s, " \t"), "@")
-	if !ok || len(s) > 4*maxLength {
+	if !ok || len(s) > 4*maxLength || !utf8.ValidString(s) {
 		return "", errors.New("is not an email address; send a bare one, such as name@domain")
 	}
 	if !localPart.MatchString(local) || len(local) > maxLocalLength {

@@ -28,7 +28,7 @@ func EvidenceKey(evidence json.RawMessage, partitionKey string) (dynamo.Item, bo
 			key[name] = dynamo.S(text)
 		}
 	}
-	return key, len(key) == len(parts) && len(key) >= 1 && len(key) <= 2
+	return key, len(key) == len(parts) && key[""] == nil && len(key) >= 1 && len(key) <= 2
 }
 
 func normalizeEvidence(evidence json.RawMessage) (json.RawMessage, error) {
@@ -40,6 +40,10 @@ func normalizeEvidence(evidence json.RawMessage) (json.RawMessage, error) {
 	}
 	if parts, err := wire.Object(evidence); err == nil {
 		return wire.Marshal(parts)
+	}
+	var text string
+	if json.Unmarshal(evidence, &text) == nil {
+		return wire.Marshal(text)
 	}
 	return evidence, nil
 }

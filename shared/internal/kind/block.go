@@ -110,5 +110,11 @@ func (b *Block) check(prefix string) error {
 			return err
 		}
 	}
+	for i, fact := range b.Items {
+		item := fmt.Sprintf("%sitems[%d].", prefix, i)
+		if err := cmp.Or(required(item+"label", fact.Label), required(item+"value", fact.Value)); err != nil {
+			return err
+		}
+	}
 	return atMost(prefix+"items", len(b.Items), maxFacts)
 }

@@ -18,7 +18,7 @@ type Kind struct {
 	// Revision is a hash of the spec, so saving the same one again changes nothing.
 	Revision string
 
-	templates map[string]*template.Template
+	templates *template.Template // one for each field, named after it
 }
 
 // Content is the part of a notice that comes from templates.
@@ -33,13 +33,15 @@ func newKind(id wire.ID, revision string, spec Spec) (*Kind, error) {
 	if err := spec.normalize(); err != nil {
 		return nil, err
 	}
-	k := &Kind{Spec: spec, ID: id, Revision: revision, templates: map[string]*template.Template{}}
+	k := &Kind{Spec: spec, ID: id, Revision: revision, templates: template.New("")}
 	for _, t := range k.unrendered().texts() {
-		compiled, err := compile(*t.value)
+		tree, err := compile(*t.value)
+		if err == nil {
+			_, err = k.templates.AddParseTree(t.field, tree)
+		}
 		if err != nil {
 			return nil, problem.InvalidField.At(t.field, "is not a valid template: %v", err)
 		}
-		k.templates[t.field] = compiled
 	}
 	return k, nil
 }
@@ -75,15 +77,18 @@ func (k *Kind) Render(data []byte) (*Content, error) {
 	if err != nil {
 		return nil, problem.Unrenderable.At("data", "must be a JSON object")
 	}
-	input, c, size := withIntegers(object), k.unrendered(), &budget{left: maxRendered}
+	// A copy, so that this notice's functions count against its own meter.
+	templates := template.Must(k.templates.Clone()).Funcs(new(meter).functions())
+	input, c, size := templateInput(object), k.unrendered(), &budget{left: maxRendered}
 	for _, t := range c.texts() {
-		if *t.value, err = size.spend(func(w io.Writer) error { return k.templates[t.field].Execute(w, input) }); err != nil {
+		if *t.value, err = size.spend(func(w io.Writer) error { return templates.ExecuteTemplate(w, t.field, input) }); err != nil {
 			return nil, k.unrenderable(t.field, err)
 		}
 	}
 	c.Headline = cmp.Or(c.Headline, k.Label)
+	html := &budget{left: maxHTML}
 	for i := range c.Blocks {
-		if err := c.Blocks[i].finish(); err != nil {
+		if err := c.Blocks[i].finish(html); err != nil {
 			return nil, k.unrenderable(fmt.Sprintf("blocks[%d]", i), err)
 		}
 	}
@@ -97,12 +102,10 @@ func (k *Kind) Render(data []byte) (*Content, error) {
 	return c, nil
 }
 
-func (b *Block) finish() (err error) {
+func (b *Block) finish(html *budget) (err error) {
 	b.Items = slices.DeleteFunc(b.Items, func(f Fact) bool { return f.Value == "" })
 	if b.Type == "markdown" {
-		// Escaping makes HTML several times its source.
-		size := &budget{left: 4 * maxRendered}
-		b.HTML, err = size.spend(func(w io.Writer) error { return renderMarkdown(w, b.Text) })
+		b.HTML, err = html.spend(func(w io.Writer) error { return renderMarkdown(w, b.Text) })
 	}
 	return cmp.Or(err, oneOf("tone", cmp.Or(b.Tone, tones[0]), tones...))
 }

@@ -59,6 +59,9 @@ func (s *Store) Put(ctx context.Context, id wire.ID, spec Spec) (*Kind, error) {
 }
 
 func prepare(id wire.ID, spec Spec) (*Kind, stored, error) {
+	if err := id.Check("id"); err != nil {
+		return nil, stored{}, err
+	}
 	if strings.Contains(string(id), ",") {
 		return nil, stored{}, problem.InvalidField.At("id", "cannot contain a comma, which separates kinds in a filter")
 	}
@@ -181,4 +184,6 @@ func (s *Store) Decode(item dynamo.Item) (*Kind, error) {
 	return k, nil
 }
 
-func currentKey(id wire.ID) dynamo.Item { return dynamo.Key(currentPartition, currentPrefix+string(id)) }
+func currentKey(id wire.ID) dynamo.Item {
+	return dynamo.Key(currentPartition, currentPrefix+string(id))
+}

@@ -102,12 +102,15 @@ func (r Recipient) with(p Profile, now time.Time) Recipient {
 	}
 	next.Former = slices.DeleteFunc(slices.Clone(r.Former), func(e Email) bool { return now.Sub(*e.Until) > keepFormer })
 	for _, email := range r.Emails {
-		// The oldest entries stay, so a flood of changes cannot push out the owner's.
-		if !contains(p.Emails, email.Address) && len(next.Former) < maxFormer {
+		if !contains(p.Emails, email.Address) {
 			email.Until = &now
 			next.Former = append(next.Former, email)
 		}
 	}
+	// Those added first stay, so a flood of changes can neither push the
+	// owner's address out nor leave it no room.
+	slices.SortStableFunc(next.Former, func(a, b Email) int { return a.Since.Compare(b.Since) })
+	next.Former = next.Former[:min(len(next.Former), maxFormer)]
 	return next
 }
 

@@ -1,6 +1,7 @@
 package recipient
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -40,7 +41,7 @@ func (s *Store) Get(ctx context.Context, id wire.ID) (Recipient, error) {
 
 // Put applies a profile unless its version is stale, and returns what stands.
 func (s *Store) Put(ctx context.Context, id wire.ID, p Profile) (Recipient, error) {
-	if err := p.Normalize(); err != nil {
+	if err := cmp.Or(id.Check("id"), p.Normalize()); err != nil {
 		return Recipient{}, err
 	}
 	current, err := s.Get(ctx, id)

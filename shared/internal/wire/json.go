@@ -6,6 +6,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -34,14 +39,36 @@ func Decode(data []byte, v any) error {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(withoutBOM(data)))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(v)
-	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
-		return problem.InvalidField.At(mistyped.Field, "has the wrong type")
-	}
-	if err != nil {
-		return problem.InvalidField.New("the body does not fit: %s", strings.TrimPrefix(err.Error(), "json: "))
+	if err := decoder.Decode(v); err != nil {
+		return misfit(err, data, v)
 	}
 	return nil
+}
+
+// embeddedStruct matches the Go names that the decoder puts in a field's path.
+var embeddedStruct = regexp.MustCompile(`\b[A-Z]\w*\.`)
+
+// misfit restates the decoder's error, which names Go types and can quote a value.
+func misfit(err error, data []byte, v any) error {
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if mistyped.Field == "" {
+			return problem.InvalidField.New("the body must be a JSON object")
+		}
+		return problem.InvalidField.At(embeddedStruct.ReplaceAllString(mistyped.Field, ""), "has the wrong type")
+	}
+	if quoted, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
+		name, _ := strconv.Unquote(quoted)
+		return problem.InvalidField.At(fmt.Sprintf("%.100s", name), "is an unknown field")
+	}
+	// All that is left is a time, whose errors do not say where it was.
+	object, _ := Object(withoutBOM(data))
+	for _, name := range slices.Sorted(maps.Keys(object)) {
+		alone, _ := json.Marshal(map[string]any{name: object[name]})
+		if again := json.Unmarshal(alone, v); again != nil && again.Error() == err.Error() {
+			return problem.InvalidField.At(name, "must be an RFC 3339 time, such as 2030-01-31T09:00:00Z")
+		}
+	}
+	return problem.InvalidField.New("the body has a value that does not fit its field")
 }
 
 // Marshal is json.Marshal that leaves <, > and & as they are, so that sizes
