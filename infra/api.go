@@ -1,0 +1,75 @@
+package infra
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsapigatewayv2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsapigatewayv2integrations"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssecretsmanager"
+)
+
+const (
+	// The longest that both kinds of API wait for a function.
+	gatewayTimeout = 29 * time.Second
+
+	defaultRate = 500
+	// Twice this is an account's burst quota.
+	maxRate = 2500
+)
+
+// addAPI puts the api function behind an HTTP API. The function authenticates
+// and answers CORS itself, so the gateway has one route and does neither.
+func (d *deployment) addAPI(liveURL string) {
+	d.SecretKey = d.newSecret("SecretKey", "The key that producers send to Belfry")
+	d.ReaderSecret = d.newSecret("ReaderSecret", "The key that signs the tokens of Belfry's readers")
+	signingKey := d.newSecret("SigningKey", "The key of Belfry's idempotency fingerprints")
+
+	api := d.newFunction("api", gatewayTimeout, settings{
+		"SECRET_KEY":    *secretARN(d.SecretKey),
+		"READER_SECRET": *secretARN(d.ReaderSecret),
+		"SIGNING_KEY":   *secretARN(signingKey),
+		"LIVE_URL":      liveURL,
+	})
+	for _, secret := range []awssecretsmanager.ISecret{d.SecretKey, d.ReaderSecret, signingKey} {
+		allow(api, *secretARN(secret), "secretsmanager:GetSecretValue")
+	}
+	d.intake.allow(api, "PutItem")
+	d.inbox.allow(api, "Query", "GetItem", "UpdateItem")
+	d.inbox.allowQuery(api, "unread")
+	d.work.allow(api, "GetItem", "BatchGetItem", "PutItem", "UpdateItem", "DeleteItem")
+	d.directory.allow(api, "GetItem", "BatchGetItem", "Query", "PutItem", "UpdateItem")
+
+	gateway := awsapigatewayv2.NewHttpApi(d.scope, new("HttpApi"), &awsapigatewayv2.HttpApiProps{
+		ApiName:            new(*d.stack().StackName() + "-api"),
+		DefaultIntegration: awsapigatewayv2integrations.NewHttpLambdaIntegration(new("Api"), api, nil),
+		CreateDefaultStage: new(false),
+	})
+	// Any stage but $default would put its name in front of every path.
+	gateway.AddStage(new("Stage"), &awsapigatewayv2.HttpStageOptions{
+		StageName: new("$default"), AutoDeploy: new(true), Throttle: d.throttle(),
+	})
+	d.URL = *gateway.ApiEndpoint()
+	d.output("Url", &d.URL, "The address of the API")
+}
+
+func (d *deployment) throttle() *awsapigatewayv2.ThrottleSettings {
+	rate := float64(cmp.Or(d.props.RequestsPerSecond, defaultRate))
+	return &awsapigatewayv2.ThrottleSettings{RateLimit: &rate, BurstLimit: new(2 * rate)}
+}
+
+func (d *deployment) newSecret(id, description string) awssecretsmanager.ISecret {
+	secret := awssecretsmanager.NewSecret(d.scope, &id, &awssecretsmanager.SecretProps{
+		Description: &description,
+		// Letters and digits are safe in a header and in a shell.
+		GenerateSecretString: &awssecretsmanager.SecretStringGenerator{PasswordLength: new(48.0), ExcludePunctuation: new(true)},
+	})
+	d.output(id+"Arn", secretARN(secret), description)
+	return secret
+}
+
+// secretARN is SecretArn by another road: that is a Ref, which the emulator
+// resolves to the secret's name. The Id attribute is the ARN there and on AWS.
+func secretARN(secret awssecretsmanager.ISecret) *string {
+	return secret.Node().DefaultChild().(awssecretsmanager.CfnSecret).AttrId()
+}

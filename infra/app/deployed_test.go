@@ -1,0 +1,107 @@
+package main
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/belfry-notify/belfry/infra"
+	"github.com/belfry-notify/belfry/internal/testbed"
+	"github.com/belfry-notify/belfry/shared/capture"
+	"github.com/belfry-notify/belfry/shared/schema"
+)
+
+// The deployed functions keep real time, so these tests wait for them.
+func eventually(t *testing.T, check func(*assert.CollectT)) {
+	t.Helper()
+	require.EventuallyWithT(t, check, time.Minute, 200*time.Millisecond)
+}
+
+func (d *deployment) awaitInbox(t *testing.T, recipient string, headlines ...string) {
+	t.Helper()
+	eventually(t, func(c *assert.CollectT) { assert.Equal(c, headlines, d.headlines(c, recipient)) })
+}
+
+func TestDeployedStack(t *testing.T) {
+	d := deploy(t, infra.Props{
+		Sender: "Bank <security@bank.example>", NoticesContact: "0800 123 456", AppURL: "https://bank.example", ProductName: "Bank",
+	})
+	// With no schedule to repair a miss, only the stream and the wake-up can pass these tests.
+	schedules := removeSchedules(t)
+	require.Len(t, schedules, 2)
+
+	d.produce(t, http.MethodPut, "/v1/kinds/invitation", `{"label": "Invitation", "headline": "{{.inviter}} invited you"}`)
+	d.produce(t, http.MethodPut, "/v1/kinds/pin-changed", `{"label": "PIN changed", "headline": "Your PIN was changed", "mandatory": true}`)
+
+	t.Run("an event over HTTP reaches the inbox", func(t *testing.T) {
+		d.produce(t, http.MethodPost, "/v1/events",
+			`{"kind": "invitation", "sourceId": "1", "to": {"recipients": ["ada"]}, "data": {"inviter": "Zoë"}}`)
+		d.awaitInbox(t, "ada", "Zoë invited you")
+	})
+
+	t.Run("G1 an event commits with the app's transaction or not at all", func(t *testing.T) {
+		client, _ := testbed.Client()
+		invitations := testbed.Table(t, schema.Table{PartitionKey: schema.Attribute{Name: "id", Type: types.ScalarAttributeTypeS}})
+		invite := func(id, inviter string) error {
+			event, err := capture.Intake{Table: d.outputs["IntakeTable"]}.Event(capture.Event{
+				Kind: "invitation", SourceID: inviter, To: capture.Audience{Recipients: []string{"lin"}}, Data: map[string]string{"inviter": inviter},
+			})
+			require.NoError(t, err)
+			own := types.TransactWriteItem{Put: &types.Put{
+				TableName: &invitations, ConditionExpression: new("attribute_not_exists(id)"),
+				Item: map[string]types.AttributeValue{"id": &types.AttributeValueMemberS{Value: id}},
+			}}
+			_, err = client.TransactWriteItems(t.Context(), &dynamodb.TransactWriteItemsInput{TransactItems: []types.TransactWriteItem{own, event}})
+			return err
+		}
+		require.NoError(t, invite("a", "Kim"))
+		d.awaitInbox(t, "lin", "Kim invited you")
+
+		require.ErrorContains(t, invite("a", "Nobody"), "TransactionCanceledException")
+		require.NoError(t, invite("b", "Sam"))
+		d.awaitInbox(t, "lin", "Sam invited you", "Kim invited you")
+	})
+
+	t.Run("G5 a PIN change reaches SES for every address", func(t *testing.T) {
+		d.produce(t, http.MethodPut, "/v1/recipients/max", `{"emails": ["max@home.example", "max@work.example"]}`)
+		d.produce(t, http.MethodPost, "/v1/events", `{"kind": "pin-changed", "sourceId": "2", "to": {"recipients": ["max"]}}`)
+		eventually(t, func(c *assert.CollectT) {
+			var to []string
+			for _, m := range sentMail(c) {
+				to = append(to, m.To...)
+				assert.Contains(c, m.Subject, "Your PIN was changed")
+				assert.Contains(c, m.BodyText, "0800 123 456")
+			}
+			assert.ElementsMatch(c, []string{"max@home.example", "max@work.example"}, to)
+		})
+	})
+
+	t.Run("G1 with the stream off the sweep delivers", func(t *testing.T) {
+		functions := lambda.NewFromConfig(testbed.Emulator().Config())
+		mappings, err := functions.ListEventSourceMappings(t.Context(), &lambda.ListEventSourceMappingsInput{})
+		require.NoError(t, err)
+		for _, mapping := range mappings.EventSourceMappings {
+			if strings.Contains(*mapping.EventSourceArn, d.outputs["IntakeTable"]) {
+				_, err := functions.DeleteEventSourceMapping(t.Context(), &lambda.DeleteEventSourceMappingInput{UUID: mapping.UUID})
+				require.NoError(t, err)
+			}
+		}
+		d.produce(t, http.MethodPost, "/v1/events",
+			`{"kind": "invitation", "sourceId": "3", "to": {"recipients": ["ida"]}, "data": {"inviter": "Kim"}}`)
+		require.Empty(t, d.headlines(t, "ida"))
+
+		for _, tick := range schedules {
+			out, err := functions.Invoke(t.Context(), &lambda.InvokeInput{FunctionName: &tick.Arn, Payload: []byte(tick.Input)})
+			require.NoError(t, err)
+			require.Nil(t, out.FunctionError, "%s", out.Payload)
+		}
+		assert.Equal(t, []string{"Kim invited you"}, d.headlines(t, "ida"))
+	})
+}

@@ -1,0 +1,67 @@
+// Package infra is the CDK construct that deploys Belfry.
+//
+// Synthesis compiles the functions with the go command, from the version of
+// this module that the CDK app depends on. It needs no Docker.
+package infra
+
+import (
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssecretsmanager"
+	"github.com/aws/constructs-go/constructs/v10"
+
+	"github.com/belfry-notify/belfry/shared/schema"
+)
+
+// Belfry is one deployment, as the rest of a CDK app sees it.
+type Belfry struct {
+	// URL is the address of the API.
+	URL string
+	// Tables names the tables. Package capture needs Tables.Intake.
+	Tables schema.Names
+	// SecretKey holds the key that producers send to the API.
+	SecretKey awssecretsmanager.ISecret
+	// ReaderSecret holds the key that signs readers' tokens.
+	ReaderSecret awssecretsmanager.ISecret
+
+	intake table
+}
+
+// New adds Belfry to a stack. If props are partial or out of range, the error
+// has a line for each fault, with the setting and the fix.
+func New(scope constructs.Construct, id string, props Props) (*Belfry, error) {
+	if err := props.check(); err != nil {
+		return nil, err
+	}
+	d := &deployment{scope: constructs.NewConstruct(scope, &id), props: props}
+	if err := d.compile(); err != nil {
+		return nil, err
+	}
+	d.addTables()
+	liveURL := d.addLive()
+	d.addAPI(liveURL)
+	notices := d.addNotices()
+	d.addCapture(notices)
+	return &d.Belfry, nil
+}
+
+// GrantCapture lets an app put intake items, as part of its own transactions.
+// It can read nothing, and write to no other table.
+func (b *Belfry) GrantCapture(app awsiam.IGrantable) awsiam.Grant {
+	return b.intake.allow(app, "PutItem")
+}
+
+// deployment is a Belfry under construction.
+type deployment struct {
+	Belfry
+	scope constructs.Construct
+	props Props
+
+	inbox, work, directory table
+}
+
+func (d *deployment) stack() awscdk.Stack { return awscdk.Stack_Of(d.scope) }
+
+func (d *deployment) output(id string, value *string, description string) {
+	awscdk.NewCfnOutput(d.scope, &id, &awscdk.CfnOutputProps{Value: value, Description: &description})
+}

@@ -1,0 +1,42 @@
+package infra
+
+import (
+	"time"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambdaeventsources"
+
+	"github.com/belfry-notify/belfry/shared/schema"
+)
+
+// addCapture wires the two functions that adopt intake items: capture as the
+// stream reports them, and sweep for whatever that missed.
+func (d *deployment) addCapture(notices awslambda.Function) {
+	capture := d.newAdopter("capture", notices)
+	// Lambda's defaults retry a bad record for a day, and its shard waits behind
+	// it. Giving up loses nothing, since the item stays due for the sweep.
+	capture.AddEventSource(awslambdaeventsources.NewDynamoEventSource(d.intake.ITable, &awslambdaeventsources.DynamoEventSourceProps{
+		// LATEST would miss what is written while the mapping starts.
+		StartingPosition:        awslambda.StartingPosition_TRIM_HORIZON,
+		ReportBatchItemFailures: new(true),
+		BisectBatchOnError:      new(true),
+		RetryAttempts:           new(2.0),
+		MaxRecordAge:            duration(5 * time.Minute),
+		// Claiming and deleting an item make records too.
+		Filters: &[]*map[string]any{awslambda.FilterCriteria_Filter(&map[string]any{"eventName": []string{"INSERT"}})},
+	}))
+
+	sweep := d.newAdopter("sweep", notices)
+	d.intake.allowQuery(sweep, schema.DueIndex().Name)
+	everyMinute(sweep)
+}
+
+func (d *deployment) newAdopter(name string, notices awslambda.Function) awslambda.Function {
+	adopter := d.newFunction(name, time.Minute, settings{"NOTICES_FUNCTION": *notices.FunctionName()})
+	d.intake.allow(adopter, "UpdateItem", "DeleteItem")
+	d.inbox.allow(adopter, "PutItem", "UpdateItem")
+	d.work.allow(adopter, "GetItem", "PutItem", "UpdateItem", "DeleteItem")
+	d.directory.allow(adopter, "GetItem", "BatchGetItem", "UpdateItem")
+	allow(adopter, *notices.FunctionArn(), "lambda:InvokeFunction")
+	return adopter
+}

@@ -1,0 +1,164 @@
+package infra
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+
+	"github.com/belfry-notify/belfry/shared/schema"
+	"github.com/belfry-notify/belfry/shared/service"
+)
+
+// Props configures a deployment. A zero field takes its default, and the zero
+// Props is an inbox that sends no mail. docs/settings.md has the ranges.
+type Props struct {
+	// InboxOff refuses new events, except those of mandatory kinds.
+	InboxOff bool
+	// RetentionDays is how long notices are kept. Default 90.
+	RetentionDays int
+
+	// CORSOrigins lists the origins whose pages may call the API.
+	CORSOrigins []string
+	// OIDCIssuer and OIDCAudience admit readers by their identity provider's tokens.
+	OIDCIssuer   string
+	OIDCAudience []string
+	// ReaderClaim is the claim that holds the recipient ID. Default sub.
+	ReaderClaim string
+
+	// Sender is the From address, bare or as "Name <address>". Security notices
+	// need it, and AppURL, ProductName and NoticesContact.
+	Sender      string
+	AppURL      string
+	ProductName string
+	// SMTPSecretARN sends mail over SMTP instead of SES. It is the complete ARN
+	// of a secret that holds smtps://user:password@host.
+	SMTPSecretARN string
+
+	// NoticesContact says whom to contact about a change that the reader did not make.
+	NoticesContact string
+	// NoticesRunner is none, function or local. Default function, given a contact.
+	NoticesRunner string
+	// NoticesLeaseSeconds is how long a runner holds a notice. Default 120.
+	NoticesLeaseSeconds int
+	// NoticesBatch is how many notices a runner claims at once. Default 100.
+	NoticesBatch int
+	// AuditTable names the table that holds the evidence for security notices.
+	AuditTable string
+	// AuditKey is that table's partition key. Default pk.
+	AuditKey string
+
+	// RequestsPerSecond throttles each of the two APIs, with bursts of twice as
+	// many. Default 500.
+	RequestsPerSecond int
+	// LogLevel is debug, info, warn or error. Default info.
+	LogLevel string
+	// LogRetentionDays is how long logs are kept: a period that CloudWatch
+	// offers, such as 7, 90 or 365. Default 30.
+	LogRetentionDays int
+	// Architecture is arm64 or amd64. Default arm64.
+	Architecture string
+}
+
+// settings are environment variables, less their prefix.
+type settings map[string]string
+
+// environment adds the prefix, and leaves out what is empty so that it takes its default.
+func environment(all ...settings) map[string]string {
+	env := map[string]string{}
+	for _, s := range all {
+		for key, value := range s {
+			if value != "" {
+				env["BELFRY_"+key] = value
+			}
+		}
+	}
+	return env
+}
+
+func (p Props) settings() settings {
+	s := settings{
+		"RETENTION":       number(p.RetentionDays, "d"),
+		"LOG_LEVEL":       p.LogLevel,
+		"CORS_ORIGINS":    strings.Join(p.CORSOrigins, ","),
+		"OIDC_ISSUER":     p.OIDCIssuer,
+		"OIDC_AUDIENCE":   strings.Join(p.OIDCAudience, ","),
+		"READER_CLAIM":    p.ReaderClaim,
+		"SENDER":          p.Sender,
+		"APP_URL":         p.AppURL,
+		"PRODUCT_NAME":    p.ProductName,
+		"SMTP_URL":        p.SMTPSecretARN,
+		"NOTICES_CONTACT": p.NoticesContact,
+		"NOTICES_RUNNER":  p.runner(),
+		"NOTICES_LEASE":   number(p.NoticesLeaseSeconds, "s"),
+		"NOTICES_BATCH":   number(p.NoticesBatch, ""),
+		"AUDIT_TABLE":     p.AuditTable,
+		"AUDIT_KEY":       p.AuditKey,
+	}
+	if p.InboxOff {
+		s["INBOX"] = "off"
+	}
+	if p.SMTPSecretARN != "" {
+		s["TRANSPORT"] = "smtp"
+	}
+	return s
+}
+
+func tableSettings(names schema.Names) settings {
+	return settings{"INTAKE_TABLE": names.Intake, "INBOX_TABLE": names.Inbox, "WORK_TABLE": names.Work, "DIRECTORY_TABLE": names.Directory}
+}
+
+// runner takes a contact as the wish to send security notices, so that one
+// without a sender is refused rather than deployed to deliver nothing.
+func (p Props) runner() string {
+	if p.NoticesContact != "" {
+		return cmp.Or(p.NoticesRunner, "function")
+	}
+	return p.NoticesRunner
+}
+
+func (p Props) goarch() string { return cmp.Or(p.Architecture, "arm64") }
+
+// check finds at synthesis what would otherwise stop the functions at start-up.
+func (p Props) check() error {
+	var faults []error
+	unless := func(ok bool, prop, fix string) {
+		if !ok {
+			faults = append(faults, fmt.Errorf("%s %s", prop, fix))
+		}
+	}
+	unless(architectures[p.goarch()] != nil, "Architecture", "must be arm64 or amd64")
+	unless(p.RequestsPerSecond >= 0 && p.RequestsPerSecond <= maxRate, "RequestsPerSecond", fmt.Sprint("must be from 1 to ", maxRate))
+	unless(p.LogRetentionDays == 0 || slices.Contains(logPeriods, p.LogRetentionDays), "LogRetentionDays", fmt.Sprint("must be one of ", logPeriods))
+	unless(!unresolved(p.Sender), "Sender", "must be known at synthesis, because the right to send is limited to it")
+	unless(p.SMTPSecretARN == "" || unresolved(p.SMTPSecretARN) || strings.HasPrefix(p.SMTPSecretARN, "arn:"),
+		"SMTPSecretARN", "must be an ARN; put the URL in a Secrets Manager secret, to keep its password out of the template")
+
+	// What CloudFormation supplies later cannot be checked now, so a value that
+	// passes stands in for it.
+	known := p.settings()
+	for key, value := range known {
+		if unresolved(value) {
+			known[key] = cmp.Or(standIns[key], "https://example.com")
+		}
+	}
+	tables := tableSettings(schema.Names{Intake: "intake", Inbox: "inbox", Work: "work", Directory: "directory"})
+	return errors.Join(append(faults, service.CheckSettings(environment(known, tables)))...)
+}
+
+var standIns = settings{
+	"SENDER": "name@example.com", "SMTP_URL": "arn:", "LOG_LEVEL": "info", "NOTICES_RUNNER": "function",
+}
+
+func unresolved(value string) bool { return *awscdk.Token_IsUnresolved(value) }
+
+func number(n int, unit string) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n) + unit
+}

@@ -1,0 +1,65 @@
+package infra_test
+
+import (
+	"testing"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/belfry-notify/belfry/infra"
+)
+
+type holders = map[string][]string
+
+func TestEachPowerHasTheFewestHolders(t *testing.T) {
+	props := mailProps()
+	props.Sender, props.AuditTable = "Bücher <Security@Bücher.example>", "audit"
+	tpl := synthesize(t, props)
+
+	const read = "secretsmanager:GetSecretValue "
+	assert.Equal(t, holders{"api": {read + "<ReaderSecret.Id>", read + "<SecretKey.Id>", read + "<SigningKey.Id>"}}, tpl.holders("secretsmanager:"))
+
+	wake := []string{"lambda:InvokeFunction <noticesFunction.Arn>"}
+	assert.Equal(t, holders{"capture": wake, "sweep": wake}, tpl.holders("lambda:"))
+
+	assert.Equal(t, holders{"live": {"execute-api:ManageConnections execute-api:<SocketApi>/live/*/@connections/*"}}, tpl.holders("execute-api:"))
+
+	const set = "ses:configuration-set/<SecurityMail>"
+	const sender = `ses:identity/* {"StringEquals":{"ses:FromAddress":"Security@xn--bcher-kva.example"}}`
+	assert.Equal(t, holders{"notices": {
+		"ses:SendEmail " + set, "ses:SendEmail " + sender, "ses:SendRawEmail " + set, "ses:SendRawEmail " + sender,
+	}}, tpl.holders("ses:"))
+
+	assert.Equal(t, holders{"notices": {"dynamodb:GetItem dynamodb:table/audit"}}, tpl.holders("dynamodb:GetItem dynamodb:"))
+	assert.Empty(t, tpl.holders("dynamodb:Scan"))
+	assert.Empty(t, tpl.holders("dynamodb:DeleteItem <Inbox"))
+
+	for function, rights := range tpl.holders("") {
+		for _, right := range rights {
+			// Reading a stream takes ListStreams, which the CDK grants on everything.
+			if right != "dynamodb:ListStreams *" {
+				assert.NotRegexp(t, `^\S*\*|^\S+ \*`, right, function)
+			}
+		}
+	}
+}
+
+func TestSMTPReplacesTheRightToUseSES(t *testing.T) {
+	props := mailProps()
+	props.SMTPSecretARN = "arn:aws:secretsmanager:eu-west-1:111122223333:secret:smtp-AbCdEf"
+	tpl := synthesize(t, props)
+
+	assert.Empty(t, tpl.holders("ses:"))
+	assert.Equal(t, []string{"secretsmanager:GetSecretValue " + props.SMTPSecretARN}, tpl.holders("secretsmanager:")["notices"])
+	assert.Subset(t, tpl.env("notices"), map[string]string{"BELFRY_TRANSPORT": "smtp", "BELFRY_SMTP_URL": props.SMTPSecretARN})
+}
+
+func TestAnAppMayOnlyPutIntakeItems(t *testing.T) {
+	stack := newStack(t)
+	belfry, err := infra.New(stack, "Default", infra.Props{})
+	require.NoError(t, err)
+	belfry.GrantCapture(awsiam.NewRole(stack, new("App"), &awsiam.RoleProps{AssumedBy: awsiam.NewAccountRootPrincipal()}))
+
+	assert.Equal(t, []string{"dynamodb:PutItem <Intake.Arn>"}, templateOf(t, stack).rights("App"))
+}

@@ -1,0 +1,151 @@
+package infra_test
+
+import (
+	"debug/buildinfo"
+	"debug/elf"
+	"path/filepath"
+	"testing"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/belfry-notify/belfry/infra"
+)
+
+func TestTablesFollowTheSchemaAndOutliveTheStack(t *testing.T) {
+	tpl := synthesize(t, infra.Props{})
+	for _, table := range []string{"Intake", "Inbox", "Work", "Directory"} {
+		tpl.has("DynamoDB::Table", table, `{
+			"BillingMode": "PAY_PER_REQUEST", "PointInTimeRecoverySpecification": {"PointInTimeRecoveryEnabled": true}}`)
+		assert.Equal(t, "RetainExceptOnCreate", tpl.only("DynamoDB::Table", table).DeletionPolicy)
+	}
+	tpl.has("DynamoDB::Table", "Intake", `{
+		"KeySchema": [{"AttributeName": "id", "KeyType": "HASH"}],
+		"AttributeDefinitions": [
+			{"AttributeName": "id", "AttributeType": "S"},
+			{"AttributeName": "dueQueue", "AttributeType": "S"},
+			{"AttributeName": "dueAt", "AttributeType": "N"}],
+		"GlobalSecondaryIndexes": [{
+			"IndexName": "due",
+			"KeySchema": [{"AttributeName": "dueQueue", "KeyType": "HASH"}, {"AttributeName": "dueAt", "KeyType": "RANGE"}],
+			"Projection": {"ProjectionType": "INCLUDE", "NonKeyAttributes": ["dueReason", "dueFailures", "leaseHolder", "leaseUntil"]}}],
+		"StreamSpecification": {"StreamViewType": "KEYS_ONLY"},
+		"TimeToLiveSpecification": null}`)
+	tpl.has("DynamoDB::Table", "Inbox", `{
+		"LocalSecondaryIndexes": [{
+			"IndexName": "unread",
+			"KeySchema": [{"AttributeName": "pk", "KeyType": "HASH"}, {"AttributeName": "unread", "KeyType": "RANGE"}],
+			"Projection": {"ProjectionType": "ALL"}}],
+		"TimeToLiveSpecification": {"AttributeName": "ttl", "Enabled": true}}`)
+}
+
+// A new logical ID would replace a table with an empty one, or a key with another.
+func TestStatefulResourcesKeepTheirLogicalIDs(t *testing.T) {
+	stack := newStack(t)
+	_, err := infra.New(stack, "Belfry", infra.Props{})
+	require.NoError(t, err)
+	var ids []string
+	for _, child := range *stack.Node().FindChild(new("Belfry")).Node().Children() {
+		if r, ok := child.Node().DefaultChild().(awscdk.CfnResource); ok {
+			if kind := *r.CfnResourceType(); kind == "AWS::DynamoDB::Table" || kind == "AWS::SecretsManager::Secret" {
+				ids = append(ids, stack.Resolve(r.LogicalId()).(string))
+			}
+		}
+	}
+	assert.ElementsMatch(t, []string{
+		"BelfryIntake9BA2CEDD", "BelfryInboxE998337F", "BelfryWorkF899E1F1", "BelfryDirectoryBDA5E3BE",
+		"BelfrySecretKey318C1E0A", "BelfryReaderSecret04E03F98", "BelfrySigningKeyEFD91447",
+	}, ids)
+}
+
+func TestFunctionsFitANewAccount(t *testing.T) {
+	tpl := synthesize(t, infra.Props{})
+	for _, function := range functions {
+		tpl.has("Lambda::Function", function, `{
+			"Runtime": "provided.al2023", "Architectures": ["arm64"], "Handler": "bootstrap",
+			"ReservedConcurrentExecutions": null, "LoggingConfig": {"LogGroup": "<`+function+`Log>"}}`)
+		tpl.has("Logs::LogGroup", function, `{"RetentionInDays": 30}`)
+	}
+}
+
+func TestSynthesisCompilesStaticStrippedArmBinaries(t *testing.T) {
+	out := t.TempDir()
+	app := awscdk.NewApp(&awscdk.AppProps{Outdir: &out})
+	_, err := infra.New(awscdk.NewStack(app, new("Test"), nil), "Belfry", infra.Props{})
+	require.NoError(t, err)
+
+	assets, err := filepath.Glob(filepath.Join(out, "asset.*", "bootstrap"))
+	require.NoError(t, err)
+	var built []string
+	for _, asset := range assets {
+		binary, err := elf.Open(asset)
+		require.NoError(t, err)
+		assert.Equal(t, elf.EM_AARCH64, binary.Machine)
+		assert.Nil(t, binary.Section(".symtab"))
+		assert.Nil(t, binary.Section(".interp"))
+		require.NoError(t, binary.Close())
+		info, err := buildinfo.ReadFile(asset)
+		require.NoError(t, err)
+		built = append(built, filepath.Base(info.Path))
+	}
+	assert.ElementsMatch(t, functions, built)
+}
+
+func TestOneBadRecordCannotBlockAShard(t *testing.T) {
+	tpl := synthesize(t, infra.Props{})
+	tpl.has("Lambda::EventSourceMapping", "capture", `{
+		"EventSourceArn": "<Intake.StreamArn>", "StartingPosition": "TRIM_HORIZON",
+		"FilterCriteria": {"Filters": [{"Pattern": "{\"eventName\":[\"INSERT\"]}"}]},
+		"FunctionResponseTypes": ["ReportBatchItemFailures"], "BisectBatchOnFunctionError": true,
+		"MaximumRetryAttempts": 2, "MaximumRecordAgeInSeconds": 300}`)
+	tpl.has("Lambda::EventSourceMapping", "live", `{
+		"EventSourceArn": "<Inbox.StreamArn>", "FilterCriteria": null, "MaximumRetryAttempts": 1, "MaximumRecordAgeInSeconds": 60}`)
+}
+
+func TestTicksAndWakeUpsExpireBeforeTheNextTick(t *testing.T) {
+	tpl := synthesize(t, infra.Props{})
+	for _, function := range []string{"sweep", "notices"} {
+		tpl.has("Scheduler::Schedule", function, `{"ScheduleExpression": "rate(1 minute)", "State": "ENABLED"}`)
+		assert.Subset(t, tpl.only("Scheduler::Schedule", function).Properties["Target"],
+			map[string]any{"Arn": "<" + function + "Function.Arn>", "Input": "{}"})
+		tpl.has("Lambda::EventInvokeConfig", function, `{"MaximumEventAgeInSeconds": 60, "MaximumRetryAttempts": 0}`)
+	}
+	for _, function := range []string{"capture", "sweep"} {
+		assert.Equal(t, "<noticesFunction>", tpl.env(function)["BELFRY_NOTICES_FUNCTION"])
+	}
+}
+
+func TestBothAPIsAreRoutedAndThrottled(t *testing.T) {
+	tpl := synthesize(t, infra.Props{RequestsPerSecond: 40})
+	const throttle = `"DefaultRouteSettings": {"ThrottlingRateLimit": 40, "ThrottlingBurstLimit": 80}`
+
+	tpl.has("ApiGatewayV2::Api", "HttpApi", `{"CorsConfiguration": null}`)
+	tpl.has("ApiGatewayV2::Stage", "HttpApi", `{"StageName": "$default", "AutoDeploy": true, `+throttle+`}`)
+	tpl.has("ApiGatewayV2::Route", "HttpApi", `{"RouteKey": "$default"}`)
+	tpl.has("ApiGatewayV2::Integration", "HttpApi", `{"IntegrationUri": "<apiFunction.Arn>", "PayloadFormatVersion": "2.0"}`)
+
+	tpl.has("ApiGatewayV2::Stage", "SocketApi", `{"StageName": "live", "AutoDeploy": true, `+throttle+`}`)
+	tpl.has("ApiGatewayV2::Route", "SocketApi", `{"RouteKey": "$connect"}`)
+	tpl.has("Lambda::Permission", "SocketApi", `{"FunctionName": "<liveFunction.Arn>"}`)
+	const sockets = "://<SocketApi>.execute-api.<AWS::Region>.<AWS::URLSuffix>/live"
+	assert.Equal(t, "wss"+sockets, tpl.env("api")["BELFRY_LIVE_URL"])
+	assert.Equal(t, "https"+sockets, tpl.env("live")["BELFRY_LIVE_ENDPOINT"])
+}
+
+func TestAComplaintDoesNotSuppressSecurityMail(t *testing.T) {
+	tpl := synthesize(t, mailProps())
+	tpl.has("SES::ConfigurationSet", "SecurityMail", `{"SuppressionOptions": {"SuppressedReasons": ["BOUNCE"]}}`)
+	assert.Equal(t, "<SecurityMail>", tpl.env("notices")["BELFRY_NOTICES_CONFIGURATION_SET"])
+}
+
+func TestTwoDeploymentsShareAStack(t *testing.T) {
+	stack := newStack(t)
+	for _, id := range []string{"One", "Two"} {
+		_, err := infra.New(stack, id, infra.Props{})
+		require.NoError(t, err)
+	}
+	tpl := templateOf(t, stack)
+	assert.Equal(t, "<OneWork>", tpl.env("Oneapi")["BELFRY_WORK_TABLE"])
+	assert.Equal(t, "<TwoWork>", tpl.env("Twoapi")["BELFRY_WORK_TABLE"])
+}
