@@ -33,7 +33,7 @@ func TestPropsBecomeSettings(t *testing.T) {
 			"BELFRY_NOTICES_RUNNER": "function", "BELFRY_NOTICES_CONTACT": "0800 123",
 			"BELFRY_NOTICES_LEASE": "300s", "BELFRY_NOTICES_BATCH": "10", "BELFRY_AUDIT_TABLE": "audit", "BELFRY_AUDIT_KEY": "id",
 		})
-		assert.NoError(t, service.CheckSettings(tpl.env(function)))
+		require.NoError(t, service.CheckSettings(tpl.env(function)))
 	}
 	tpl.has("Lambda::Function", "notices", `{"Timeout": 300}`)
 	tpl.has("Logs::LogGroup", "notices", `{"RetentionInDays": 7}`)
