@@ -16,6 +16,7 @@ import (
 
 	"github.com/belfry-notify/belfry/localstack/emulator"
 	"github.com/belfry-notify/belfry/localstack/internal/demo"
+	"github.com/belfry-notify/belfry/localstack/internal/host"
 	"github.com/belfry-notify/belfry/shared/client"
 )
 
@@ -94,7 +95,7 @@ func (s *stack) serve(ctx context.Context, listener net.Listener) error {
 	if err != nil {
 		return err
 	}
-	server := &http.Server{Handler: s.routes(producer), ReadHeaderTimeout: 10 * time.Second}
+	server := host.NewServer(s.routes(producer))
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(listener) }()
 	defer s.stop(server)

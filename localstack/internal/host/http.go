@@ -10,6 +10,8 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
+	"time"
 	"unicode/utf8"
 
 	"github.com/aws/aws-lambda-go/events"
@@ -17,6 +19,26 @@ import (
 
 // maxPayload is Lambda's limit on a synchronous invocation.
 const maxPayload = 6 << 20
+
+// NewServer returns a server whose Shutdown waits for requests only. Browsers
+// keep spare connections, each of which would hold it up for five seconds.
+func NewServer(handler http.Handler) *http.Server {
+	var spare sync.Map
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
+	server.ConnState = func(conn net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			spare.Store(conn, nil)
+		} else {
+			spare.Delete(conn)
+		}
+	}
+	server.RegisterOnShutdown(func() {
+		for conn := range spare.Range {
+			_ = conn.(net.Conn).Close()
+		}
+	})
+	return server
+}
 
 // HTTPAPI serves a function as an HTTP API's $default route, in payload format 2.0.
 func HTTPAPI(f Function[events.APIGatewayV2HTTPRequest, events.APIGatewayV2HTTPResponse]) http.Handler {

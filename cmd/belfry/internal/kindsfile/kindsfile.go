@@ -125,21 +125,24 @@ func (p *parser) require(line int, field, value string) {
 	}
 }
 
-var (
-	libraryError     = regexp.MustCompile(`line (\d+): (.*)`)
-	tabIndent        = regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`)
-	unquotedTemplate = regexp.MustCompile(`(?m)^[^#"'\n]*: +\{\{`)
-)
+var libraryError = regexp.MustCompile(`line (\d+): (.*)`)
 
-// syntaxError looks for the two usual causes, which the library reports
-// obscurely and often on another line.
+// usualSlips are causes that the library reports obscurely, and often on another line.
+var usualSlips = []struct {
+	pattern *regexp.Regexp
+	message string
+}{
+	{regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`), "the line is indented with a tab; YAML needs spaces"},
+	{regexp.MustCompile(`(?m)^[ -]*(\w+:)?\x{A0}`), "the line has a no-break space, as in text copied from a web page; type a plain one"},
+	{regexp.MustCompile(`(?m)^[^#"'\n]*: +\{\{`), "text that starts with {{ must be in quotes"},
+	{regexp.MustCompile("(?m)^```"), "the line is a Markdown code fence; remove it"},
+}
+
 func (p *parser) syntaxError(text []byte, err error) error {
-	lineOf := func(match []int) int { return 1 + bytes.Count(text[:match[0]], []byte("\n")) }
-	if match := tabIndent.FindIndex(text); match != nil {
-		p.fault(lineOf(match), "the line is indented with a tab; YAML needs spaces")
-	}
-	if match := unquotedTemplate.FindIndex(text); match != nil {
-		p.fault(lineOf(match), "text that starts with {{ must be in quotes")
+	for _, slip := range usualSlips {
+		if match := slip.pattern.FindIndex(text); match != nil {
+			p.fault(1+bytes.Count(text[:match[0]], []byte("\n")), "%s", slip.message)
+		}
 	}
 	if match := libraryError.FindStringSubmatch(err.Error()); match != nil {
 		line, _ := strconv.Atoi(match[1])

@@ -8,7 +8,10 @@ const reconnectMs = 2_000;
 
 let pages = 1;
 let refreshes = 0;
-let shownMail = "";
+/** @type {(() => Promise<unknown>) | undefined} */
+let failedTask;
+/** @type {Map<string, string>} */
+const shown = new Map();
 
 /** @param {string} id */
 function byId(id) {
@@ -21,17 +24,39 @@ function input(id) {
 }
 
 /**
- * Runs a task, and shows its error until another succeeds.
+ * Runs a task, and shows its error. A refresh clears only its own, since nobody asked for it.
  * @param {() => Promise<unknown>} task
  */
 async function attempt(task) {
   try {
     await task();
-    byId("error").hidden = true;
+    if (task !== refreshInbox || task === failedTask) {
+      byId("error").hidden = true;
+    }
   } catch (error) {
+    failedTask = task;
     const unreachable = error instanceof TypeError;
-    byId("error").textContent = unreachable ? "Belfry does not answer. Is belfry dev running?" : String(error);
+    byId("error").textContent = unreachable
+      ? "Belfry does not answer. Is belfry dev running?"
+      : /** @type {Error} */ (error).message;
     byId("error").hidden = false;
+  }
+}
+
+/**
+ * Draws a list if it has changed. Drawing it again would swallow a click, and close an open message.
+ * @template Item
+ * @param {string} id
+ * @param {Item[]} items
+ * @param {(item: Item, position: number) => HTMLElement} draw
+ */
+function showList(id, items, draw) {
+  const content = JSON.stringify(items);
+  if (content !== shown.get(id)) {
+    const focused = document.activeElement?.id ?? "";
+    shown.set(id, content);
+    byId(id).replaceChildren(...items.map(draw));
+    document.getElementById(focused)?.focus({ preventScroll: true });
   }
 }
 
@@ -41,28 +66,18 @@ async function refreshInbox() {
   if (mine !== refreshes) {
     return; // A later request has newer news.
   }
-  const focused = document.activeElement?.id;
-  const items = page.items.map((notice) =>
+  showList("notices", page.items, (notice) =>
     noticeItem(notice, () => attempt(() => toggleRead(notice).then(refreshInbox))),
   );
-  byId("notices").replaceChildren(...items);
-  byId("unread").textContent =
-    `${page.unreadCountCapped ? `${Math.min(page.unreadCount, 99)}+` : page.unreadCount} unread`;
+  const count = page.unreadCountCapped ? `${Math.min(page.unreadCount, 99)}+` : page.unreadCount;
+  byId("unread").textContent = `${count} unread`;
   byId("older").hidden = !page.nextCursor;
-  if (focused) {
-    document.getElementById(focused)?.focus({ preventScroll: true });
-  }
 }
 
 async function refreshMail() {
   const { dir, items } = await listMail();
   byId("pickup").textContent = dir;
-  // Drawing the same list again would close the message that is being read.
-  const files = items.map((mail) => mail.file).join();
-  if (files !== shownMail) {
-    shownMail = files;
-    byId("mail").replaceChildren(...items.map(mailItem));
-  }
+  showList("mail", items, mailItem);
 }
 
 /** @param {boolean} connected */
@@ -97,7 +112,8 @@ byId("older").onclick = () => {
   attempt(refreshInbox);
 };
 
-await attempt(() => Promise.all([refreshInbox(), refreshMail()]));
+await attempt(refreshInbox);
 listen();
 setInterval(() => attempt(refreshInbox), inboxPollMs);
 setInterval(() => refreshMail().catch(console.warn), mailPollMs);
+await refreshMail();

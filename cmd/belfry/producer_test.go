@@ -1,0 +1,106 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const (
+	greetingKind  = "kinds:\n  - id: greeting\n    label: Grüße\n    emailDefault: off\n    headline: \"Hello from {{.name}}\"\n"
+	greetingEvent = "{\n  \"kind\": \"greeting\",\n  \"sourceId\": 17,\n  \"to\": {\"recipients\": [42]},\n  \"data\": {\"name\": \"Zoë\"}\n}\n"
+)
+
+// besideDev is a second terminal beside a stack in the default data folder.
+func besideDev(t *testing.T) (shell, *devProcess) {
+	t.Helper()
+	home := t.TempDir()
+	cache := filepath.Join(home, "Library", "Caches") // Where macOS has it, whatever XDG says.
+	sh := sharingEmulator(t).with("HOME="+home, "XDG_CACHE_HOME="+cache)
+	return sh, sh.startDev(filepath.Join(cache, "belfry", "dev"))
+}
+
+// savedOnWindows returns text in the forms that Notepad and PowerShell write.
+func savedOnWindows(t *testing.T, text string) []string {
+	t.Helper()
+	crlf := strings.ReplaceAll(text, "\n", "\r\n")
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
+	require.NoError(t, err)
+	return []string{crlf, "\uFEFF" + crlf, utf16}
+}
+
+func TestKindsApply(t *testing.T) {
+	t.Parallel()
+	sh, _ := besideDev(t)
+
+	assert.Equal(t, "unchanged  comment\nunchanged  pin-changed\n", sh.succeeds("", "kinds", "apply", "../../localstack/internal/demo/kinds.yaml"))
+
+	misshapen := sh.run(greetingKind+"  - id: other\n    lable: Other\n", "kinds", "apply", "-")
+	assert.Equal(t, 1, misshapen.code)
+	assert.Contains(t, misshapen.stderr, "stdin:7: lable is not a field")
+	assert.NotContains(t, sh.succeeds("", "kinds", "list"), "greeting")
+
+	refused := sh.run(greetingKind+"  - id: other\n    label: Other\n    headline: '{{.name'\n", "kinds", "apply", "-")
+	assert.Equal(t, 1, refused.code)
+	assert.Equal(t, "created    greeting\n", refused.stdout)
+	assert.Contains(t, refused.stderr, "1 of 2 kinds not saved:\nstdin:8: headline is not a valid template")
+
+	for _, text := range savedOnWindows(t, greetingKind) {
+		assert.Equal(t, "unchanged  greeting\n", sh.succeeds(text, "kinds", "apply", "-"))
+	}
+	assert.Contains(t, sh.run(strings.Replace(greetingKind, "ü", "\xfc", 1), "kinds", "apply", "-").stderr, "stdin is not UTF-8")
+	assert.Equal(t, "updated    greeting\n", sh.succeeds(greetingKind+"    waits: true\n", "kinds", "apply", "-"))
+	assert.Regexp(t, `greeting +[0-9a-f]{8} +waits +Grüße`, sh.succeeds("", "kinds", "list"))
+}
+
+func TestSend(t *testing.T) {
+	t.Parallel()
+	sh, _ := besideDev(t)
+	sh.succeeds(greetingKind, "kinds", "apply", "-")
+	file := filepath.Join(t.TempDir(), "event.json")
+	require.NoError(t, os.WriteFile(file, []byte(greetingEvent), 0o600))
+
+	assert.Contains(t, sh.succeeds("", "send", file, "--wait"), `"state":"done","written":1`)
+	for _, text := range savedOnWindows(t, greetingEvent) {
+		assert.Contains(t, sh.succeeds(text, "send"), `"duplicate":true`)
+	}
+	assert.Contains(t, sh.succeeds("", "send", "--kind", "greeting", "--source-id", "17", "--to", "42", "--set", "name=Zoë"), `"duplicate":true`)
+
+	held := sh.run(strings.Replace(greetingEvent, "17,", `18, "deliverAt": "2100-01-01T00:00:00Z",`, 1), "send", "--wait", "--timeout", "300ms")
+	assert.Equal(t, 2, held.code)
+	assert.Contains(t, held.stderr, "is stored, and still pending")
+
+	for want, result := range map[string]outcome{
+		"stdin is empty":              sh.run("", "send"),
+		"stdin:6: invalid character":  sh.run(strings.Replace(greetingEvent, "}\n}", "},\n}", 1), "send"),
+		"stdin is over 1 MB":          sh.run(strings.Repeat(" ", 2<<20), "send"),
+		"sourceID":                    sh.run(strings.Replace(greetingEvent, "17,", `17, "sourceIDs": [],`, 1), "send"),
+		"in a file or in flags":       sh.run("", "send", file, "--to", "ada"),
+		"needs --kind and --to":       sh.run("", "send", "--kind", "greeting"),
+		"(UNKNOWN_KIND)":              sh.run("", "send", "--kind", "other", "--to", "ada"),
+		"the data has no .name":       sh.run("", "send", "--kind", "greeting", "--to", "ada"),
+		"missing.json: no such file ": sh.run("", "send", "missing.json"),
+	} {
+		assert.Equal(t, 1, result.code, want)
+		assert.Contains(t, result.stderr, want)
+	}
+}
+
+func TestWhichBelfryACommandTalksTo(t *testing.T) {
+	t.Parallel()
+	beside, dev := besideDev(t)
+	elsewhere := beside.with("HOME="+t.TempDir(), "XDG_CACHE_HOME="+t.TempDir())
+	byEnv := elsewhere.with("BELFRY_URL="+dev.URL, "BELFRY_SECRET_KEY="+dev.SecretKey)
+
+	byEnv.succeeds("", "kinds", "list")
+	elsewhere.succeeds("", "kinds", "list", "--url", dev.URL, "--secret-key", dev.SecretKey)
+	beside.succeeds("", "kinds", "list", "--url", dev.URL+"/")
+	assert.Contains(t, byEnv.run("", "kinds", "list", "--secret-key", "wrong").stderr, "(UNAUTHENTICATED)")
+	assert.Contains(t, elsewhere.run("", "kinds", "list").stderr, "no local stack is running; start one")
+	assert.Contains(t, beside.run("", "kinds", "list", "--url", dev.URL+"/other").stderr, "set BELFRY_SECRET_KEY")
+}
