@@ -39,8 +39,10 @@ file does not name are left alone.`,
     - id: comment
       label: New comment
       headline: "{{.author}} commented on {{.document}}"`,
-		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("give one YAML file, or - for standard input")
+			}
 			in, err := readInput(cmd, args[0])
 			if err != nil {
 				return err
