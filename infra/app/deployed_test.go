@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	"github.com/aws/aws-sdk-go-v2/service/sesv2"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -70,6 +71,11 @@ func TestDeployedStack(t *testing.T) {
 	})
 
 	t.Run("G5 a PIN change reaches SES for every address", func(t *testing.T) {
+		// Verifying the sender is the one step that the stack leaves to its owner.
+		_, err := sesv2.NewFromConfig(testbed.Emulator().Config()).CreateEmailIdentity(t.Context(),
+			&sesv2.CreateEmailIdentityInput{EmailIdentity: new("security@bank.example")})
+		require.NoError(t, err)
+
 		d.produce(t, http.MethodPut, "/v1/recipients/max", `{"emails": ["max@home.example", "max@work.example"]}`)
 		d.produce(t, http.MethodPost, "/v1/events", `{"kind": "pin-changed", "sourceId": "2", "to": {"recipients": ["max"]}}`)
 		eventually(t, func(c *assert.CollectT) {
