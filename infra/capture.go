@@ -34,7 +34,7 @@ func (d *deployment) addCapture(notices awslambda.Function) {
 func (d *deployment) newAdopter(name string, notices awslambda.Function) awslambda.Function {
 	adopter := d.newFunction(name, time.Minute, settings{"NOTICES_FUNCTION": *notices.FunctionName()})
 	d.intake.allow(adopter, "UpdateItem", "DeleteItem")
-	d.inbox.allow(adopter, "PutItem", "UpdateItem")
+	d.inbox.allow(adopter, "GetItem", "PutItem", "UpdateItem")
 	d.work.allow(adopter, "GetItem", "PutItem", "UpdateItem", "DeleteItem")
 	d.directory.allow(adopter, "GetItem", "BatchGetItem", "UpdateItem")
 	allow(adopter, *notices.FunctionArn(), "lambda:InvokeFunction")
