@@ -41,7 +41,7 @@ func eventKey(header string) (idempotency.Key, error) {
 type eventRequest struct {
 	Key     string `header:"Idempotency-Key" doc:"Required: 1 to 255 printable ASCII characters. Keep it, and the body's bytes, on every retry."`
 	Body    event.Event
-	RawBody []byte `contentType:"application/json"`
+	RawBody []byte
 }
 
 type eventResponse struct {

@@ -81,6 +81,12 @@ func humaConfig() huma.Config {
 	schemas.RegisterTypeAlias(reflect.TypeFor[wire.ID](), reflect.TypeFor[idSchema]())
 	return huma.Config{
 		OpenAPI: &huma.OpenAPI{
+			// A handler that also wants its body's bytes still takes only JSON.
+			OnAddOperation: []huma.AddOpFunc{func(_ *huma.OpenAPI, op *huma.Operation) {
+				if op.RequestBody != nil {
+					delete(op.RequestBody.Content, "application/octet-stream")
+				}
+			}},
 			Info: &huma.Info{Title: "Belfry", Version: "1"},
 			Components: &huma.Components{Schemas: schemas, SecuritySchemes: map[string]*huma.SecurityScheme{
 				producerScheme: {Type: "http", Scheme: "bearer"},

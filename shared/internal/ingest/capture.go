@@ -85,63 +85,11 @@ func (c *Capture) Sweep(ctx context.Context) (total Summary, err error) {
 		held, err := worker.Claim(ctx, due, func(s lease.Status) (*lease.Lease, error) { return c.Queue.Claim(ctx, s.Key) })
 		batch := c.work(ctx, held)
 		total.Done, total.Waiting = total.Done+batch.Done, total.Waiting+batch.Waiting
-		if err != nil || batch == (Summary{}) {
+		if batch == (Summary{}) {
 			return total, err
 		}
 	}
 	return total, nil
-}
-
-// AdoptMandatory adopts the mandatory events in the intake table, parked ones
-// too, and touches nothing else.
-func (c *Capture) AdoptMandatory(ctx context.Context) error {
-	waiting, err := c.WaitingMandatory(ctx)
-	if err != nil {
-		return err
-	}
-	for batch := range slices.Chunk(waiting, sweepBatch) {
-		held, err := worker.Claim(ctx, batch, func(w Waiting) (*lease.Lease, error) { return c.Queue.ClaimEarly(ctx, w.Key) })
-		if c.work(ctx, held); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Waiting is a mandatory event whose notices are not recorded yet.
-type Waiting struct {
-	EventID, Kind string
-	lease.Status
-}
-
-// WaitingMandatory lists the mandatory events that are still to be adopted.
-func (c *Capture) WaitingMandatory(ctx context.Context) ([]Waiting, error) {
-	all, err := c.Queue.List(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var mu sync.Mutex
-	var waiting []Waiting
-	err = dynamo.Each(ctx, all, func(ctx context.Context, status lease.Status) error {
-		stored, err := c.Events.DB.Get(ctx, c.Table, status.Key)
-		if stored == nil {
-			return err
-		}
-		it := c.parse(ctx, stored)
-		if it.stage != mandatoryEvents {
-			return nil
-		}
-		e := it.body.(*event.Event)
-		if record, err := c.Events.Get(ctx, e.ID()); err != nil || record != nil && record.NoticesOwed {
-			return err
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		waiting = append(waiting, Waiting{e.ID(), string(e.Kind), c.Queue.Status(stored)})
-		return nil
-	})
-	slices.SortFunc(waiting, func(a, b Waiting) int { return a.Due.Compare(b.Due) })
-	return waiting, err
 }
 
 // work takes a batch through its stages.
@@ -149,7 +97,8 @@ func (c *Capture) work(ctx context.Context, held []*lease.Lease) (summary Summar
 	var items []*item
 	for _, l := range held {
 		if l != nil {
-			it := c.parse(ctx, l.Row)
+			// An unreadable kind costs the item its place in the order, no more.
+			it, _ := c.parse(ctx, l.Row)
 			it.lease, items = l, append(items, it)
 		}
 	}

@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -44,15 +45,16 @@ type item struct {
 	adoptedAt time.Time
 }
 
-func (c *Capture) parse(ctx context.Context, stored dynamo.Item) *item {
+// parse always returns the item. An error means that its kind could not be
+// read, so that it may be mandatory after all.
+func (c *Capture) parse(ctx context.Context, stored dynamo.Item) (*item, error) {
 	it := &item{stage: directoryChanges}
 	if it.Item, it.fault = intake.Decode(stored); it.fault != nil {
-		return it
+		return it, nil
 	}
 	switch verb := event.Verb(it.Type); {
 	case it.Type == intake.Event:
-		c.parseEvent(ctx, it)
-		return it
+		return it, c.parseEvent(ctx, it)
 	case it.Type == intake.Recipient:
 		it.body = new(intake.RecipientChange)
 	case it.Type == intake.Scope:
@@ -63,13 +65,13 @@ func (c *Capture) parse(ctx context.Context, stored dynamo.Item) *item {
 		it.body, it.stage = &event.Command{Verb: verb}, commands
 	default:
 		it.fault = problem.InvalidField.At("type", "must be event, resolve, withdraw, read, recipient, scope or member")
-		return it
+		return it, nil
 	}
 	it.fault = intake.Parse(it.Body, it.body)
-	return it
+	return it, nil
 }
 
-func (c *Capture) parseEvent(ctx context.Context, it *item) {
+func (c *Capture) parseEvent(ctx context.Context, it *item) error {
 	e := new(event.Event)
 	it.body, it.stage = e, otherEvents
 	if it.fault = wire.Decode(it.Body, e); it.fault != nil {
@@ -84,11 +86,17 @@ func (c *Capture) parseEvent(ctx context.Context, it *item) {
 		return err != nil
 	})
 	it.droppedAlsoTo, it.fault = given-len(e.AlsoTo), cmp.Or(it.fault, e.Normalize())
-	if e.Kind.Valid() {
-		if k, err := c.Kinds.Current(ctx, e.Kind, func(*kind.Kind) error { return nil }); err == nil && k.Mandatory {
-			it.stage = mandatoryEvents
-		}
+	if !e.Kind.Valid() {
+		return nil
 	}
+	k, err := c.Kinds.Current(ctx, e.Kind, func(*kind.Kind) error { return nil })
+	if err == nil && k.Mandatory {
+		it.stage = mandatoryEvents
+	}
+	if errors.Is(err, dynamo.ErrUnavailable) {
+		return err
+	}
+	return nil
 }
 
 // occurredAt trusts the producer's clock, unless that is ahead.

@@ -15,17 +15,24 @@ import (
 
 // Owed describes a notice that has not been delivered. It holds no address.
 type Owed struct {
-	Reference  string    `json:"reference"`
-	Kind       string    `json:"kind"`
-	EventID    string    `json:"eventId"`
-	Recipient  string    `json:"recipient"`
-	OccurredAt time.Time `json:"occurredAt"`
-	// NextAttempt is when a runner may next claim it.
-	NextAttempt time.Time `json:"nextAttempt"`
-	// Holder is set while a runner's lease is live, which says nothing of its process.
-	Holder   string `json:"holder,omitempty"`
-	Failures int    `json:"failures"`
-	Reason   string `json:"reason,omitempty"`
+	Reference   string
+	Kind        string
+	EventID     string
+	Recipient   string
+	OccurredAt  time.Time
+	NextAttempt time.Time
+	Holder      string
+	Failures    int
+	Reason      string
+}
+
+// With adds what a row says about its place in a queue.
+func (o Owed) With(status lease.Status, now time.Time) Owed {
+	o.NextAttempt, o.Failures, o.Reason = status.Due, status.Failures, status.Reason
+	if status.Until.After(now) {
+		o.Holder = status.Holder
+	}
+	return o
 }
 
 func (s *Store) list(ctx context.Context) (fresh, retries []lease.Status, err error) {
@@ -56,15 +63,9 @@ func (s *Store) Owed(ctx context.Context) ([]Owed, error) {
 		if status.Due.IsZero() {
 			continue
 		}
-		o := Owed{
-			Reference: idOf(row), Kind: dynamo.Text(row, "kind"), EventID: dynamo.Text(row, "eventId"), Recipient: dynamo.Text(row, "recipient"),
-			NextAttempt: status.Due, Failures: status.Failures, Reason: status.Reason,
-		}
+		o := Owed{Reference: idOf(row), Kind: dynamo.Text(row, "kind"), EventID: dynamo.Text(row, "eventId"), Recipient: dynamo.Text(row, "recipient")}
 		o.OccurredAt, _ = time.Parse(time.RFC3339, dynamo.Text(row, "occurredAt"))
-		if status.Until.After(s.now()) {
-			o.Holder = status.Holder
-		}
-		owed = append(owed, o)
+		owed = append(owed, o.With(status, s.now()))
 	}
 	slices.SortFunc(owed, func(a, b Owed) int {
 		return cmp.Or(a.OccurredAt.Compare(b.OccurredAt), cmp.Compare(a.Reference, b.Reference))

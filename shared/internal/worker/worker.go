@@ -3,6 +3,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -13,19 +14,24 @@ import (
 )
 
 // Claim claims candidates in parallel. It returns a lease for each, or nil
-// where the claim was refused or, along with an error, could not be made.
+// where the claim was refused or, along with an error, could not be made. Only
+// an outage stops it: a row that can never be claimed must not hold up the rest.
 func Claim[T any](ctx context.Context, candidates []T, claim func(T) (*lease.Lease, error)) ([]*lease.Lease, error) {
-	held := make([]*lease.Lease, len(candidates))
+	held, errs := make([]*lease.Lease, len(candidates)), make([]error, len(candidates))
 	indexes := make([]int, len(candidates))
 	for i := range indexes {
 		indexes[i] = i
 	}
-	return held, dynamo.Each(ctx, indexes, func(_ context.Context, i int) (err error) {
-		if held[i], err = claim(candidates[i]); errors.Is(err, lease.ErrRefused) {
-			return nil
+	outage := dynamo.Each(ctx, indexes, func(_ context.Context, i int) (err error) {
+		switch held[i], err = claim(candidates[i]); {
+		case errors.Is(err, dynamo.ErrUnavailable):
+			return err
+		case !errors.Is(err, lease.ErrRefused):
+			errs[i] = err
 		}
-		return err
+		return nil
 	})
+	return held, cmp.Or(outage, cmp.Or(errs...))
 }
 
 // Release gives back the leases that are not nil, even if ctx has been

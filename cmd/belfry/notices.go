@@ -1,0 +1,84 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belfry-notify/belfry/shared/service"
+)
+
+func newNoticesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "notices",
+		Short: "See and settle owed security notices",
+		Long:  "See and settle owed security notices. Like notify, these go straight to the tables.",
+	}
+	cmd.SetFlagErrorFunc(usageError)
+	cmd.AddCommand(newNoticesListCommand(), newNoticesMarkCommand())
+	return cmd
+}
+
+func newNoticesListCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List what is owed, oldest first, and why",
+		Args:  cobra.NoArgs,
+		RunE: atDesk(func(cmd *cobra.Command, desk *service.Desk, _ []string) error {
+			owed, err := desk.Owed(cmd.Context())
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return json.NewEncoder(cmd.OutOrStdout()).Encode(map[string]any{"items": owed})
+			case len(owed) == 0:
+				_, err := fmt.Fprintln(cmd.OutOrStdout(), "Nothing is owed.")
+				return err
+			}
+			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+			_, _ = fmt.Fprintln(table, "REFERENCE\tKIND\tRECIPIENT\tOWED SINCE\tFAILURES\tSTATE")
+			for _, n := range owed {
+				_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%s\n", nameOf(n), n.Kind, n.Recipient, n.OccurredAt.Format(time.RFC3339), n.Failures, stateOf(n))
+			}
+			return table.Flush()
+		}),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func stateOf(n service.OwedNotice) string {
+	switch {
+	case n.Holder != "":
+		return "held by " + n.Holder + " until " + n.NextAttempt.Format(time.RFC3339)
+	case n.Reason != "":
+		return n.Reason
+	}
+	return "due " + n.NextAttempt.Format(time.RFC3339)
+}
+
+func newNoticesMarkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "mark REFERENCE",
+		Short:   "Record that a notice has reached its reader by other means",
+		Example: "  belfry notices mark 5d41402abc4b2a76b9719d911017c592",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return exitError{exitUsage, errors.New("usage: belfry notices mark REFERENCE; `belfry notices list` shows the references")}
+			}
+			return nil
+		},
+		RunE: atDesk(func(cmd *cobra.Command, desk *service.Desk, args []string) error {
+			if err := desk.Mark(cmd.Context(), args[0]); err != nil {
+				return err
+			}
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), "Marked as delivered.")
+			return err
+		}),
+	}
+}

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belfry-notify/belfry/shared/service"
+)
+
+// The exit codes of notify and notices, which runbooks rely on.
+const (
+	exitNothingToDo = 2
+	exitSetup       = 3
+	exitUsage       = 4
+	exitInterrupted = 5
+	exitStillOwed   = 6
+)
+
+func newNotifyCommand() *cobra.Command {
+	var contact string
+	cmd := &cobra.Command{
+		Use:   "notify DIR --contact TEXT",
+		Short: "Write every owed security notice to a pickup directory",
+		Long: `Write every owed security notice to DIR, as <reference>.eml.
+
+It goes straight to the tables, so it works when every function is down. It
+needs AWS credentials and the four BELFRY_*_TABLE settings.
+
+Exit codes: 0 all delivered; 2 nothing owed, or all held by other runners;
+3 settings or store; 4 usage; 5 interrupted; 6 some still owed.`,
+		Example: `  belfry notify ~/outbox --contact "security@example.com or 555 0100"`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 || strings.TrimSpace(contact) == "" {
+				return exitError{exitUsage, errors.New("usage: belfry notify DIR --contact TEXT, where TEXT says whom a reader should contact")}
+			}
+			return nil
+		},
+		RunE: atDesk(func(cmd *cobra.Command, desk *service.Desk, args []string) error {
+			delivered, err := desk.Deliver(cmd.Context(), args[0], contact)
+			printDelivered(cmd.OutOrStdout(), delivered)
+			if err != nil {
+				return err
+			}
+			owed, err := desk.Owed(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return conclude(cmd.OutOrStdout(), len(delivered), owed)
+		}),
+	}
+	cmd.Flags().StringVar(&contact, "contact", "", "whom a reader should contact about a change that they did not make")
+	cmd.SetFlagErrorFunc(usageError)
+	return cmd
+}
+
+func usageError(_ *cobra.Command, err error) error { return exitError{exitUsage, err} }
+
+// atDesk runs a command against the tables, and gives its errors their exit codes.
+func atDesk(run func(*cobra.Command, *service.Desk, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		// The command reports each notice itself; only trouble is worth a log line.
+		log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError}))
+		desk, err := service.OpenDesk(cmd.Context(), service.Options{Log: log})
+		if err == nil {
+			err = run(cmd, desk, args)
+		}
+		switch _, decided := errors.AsType[exitError](err); {
+		case err == nil || decided:
+			return err
+		case cmd.Context().Err() != nil:
+			return exitError{exitInterrupted, errors.New("interrupted; what was not delivered is still owed")}
+		case errors.Is(err, service.ErrUsage):
+			return exitError{exitUsage, err}
+		}
+		return exitError{exitSetup, err}
+	}
+}
+
+func printDelivered(out io.Writer, delivered []service.DeliveredNotice) {
+	for _, n := range delivered {
+		warning := ""
+		if n.NoAuditRow {
+			warning = "  NO AUDIT ROW"
+		}
+		_, _ = fmt.Fprintf(out, "delivered  %s  %s%s\n", n.File, n.Kind, warning)
+	}
+}
+
+// conclude says what is left, and chooses the exit code.
+func conclude(out io.Writer, delivered int, owed []service.OwedNotice) error {
+	say := func(format string, args ...any) { _, _ = fmt.Fprintf(out, format+"\n", args...) }
+	holders, held, stuck := map[string]int{}, 0, 0
+	for _, n := range owed {
+		switch {
+		case n.Holder != "":
+			holders[n.Holder]++
+			held++
+		case n.Reason == "" && n.NextAttempt.After(time.Now()):
+			say("scheduled  %s  %s  for %s", nameOf(n), n.Kind, n.NextAttempt.Format(time.RFC3339))
+		default:
+			stuck++
+			say("still owed  %s  %s  %s", nameOf(n), n.Kind, n.Reason)
+		}
+	}
+	for _, holder := range slices.Sorted(maps.Keys(holders)) {
+		say("held  %d by %s", holders[holder], holder)
+	}
+	switch {
+	case delivered+held+stuck == 0:
+		say("Nothing is owed.")
+		return exitError{code: exitNothingToDo}
+	case delivered+stuck == 0:
+		say("Everything owed is held by another runner. Its lease is live, which does not prove that it is; run again once the lease has ended.")
+		return exitError{code: exitNothingToDo}
+	case held+stuck > 0:
+		say("Delivered %d; %d still owed, %d of them held by another runner.", delivered, held+stuck, held)
+		return exitError{code: exitStillOwed}
+	}
+	say("Delivered %d; nothing is owed now.", delivered)
+	return nil
+}
+
+func nameOf(n service.OwedNotice) string {
+	if n.Reference == "" {
+		return "event:" + n.EventID
+	}
+	return n.Reference
+}

@@ -1,0 +1,77 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/event"
+	"github.com/belfry-notify/belfry/shared/internal/notice"
+	"github.com/belfry-notify/belfry/shared/internal/worker"
+	"github.com/belfry-notify/belfry/shared/lease"
+)
+
+// unadopted is a mandatory event whose notices are not recorded yet.
+type unadopted struct {
+	key  dynamo.Item
+	owed notice.Owed
+}
+
+// AdoptMandatory adopts the mandatory events in the intake table, parked ones
+// too, and touches nothing else.
+func (c *Capture) AdoptMandatory(ctx context.Context) error {
+	waiting, err := c.unadopted(ctx)
+	if err != nil {
+		return err
+	}
+	for batch := range slices.Chunk(waiting, sweepBatch) {
+		held, err := worker.Claim(ctx, batch, func(u unadopted) (*lease.Lease, error) { return c.Queue.ClaimEarly(ctx, u.key) })
+		if c.work(ctx, held); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// WaitingMandatory describes the events that AdoptMandatory would try.
+func (c *Capture) WaitingMandatory(ctx context.Context) ([]notice.Owed, error) {
+	waiting, err := c.unadopted(ctx)
+	owed := make([]notice.Owed, len(waiting))
+	for i, u := range waiting {
+		owed[i] = u.owed
+	}
+	return owed, err
+}
+
+func (c *Capture) unadopted(ctx context.Context) ([]unadopted, error) {
+	all, err := c.Queue.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var mu sync.Mutex
+	var waiting []unadopted
+	err = dynamo.Each(ctx, all, func(ctx context.Context, listed lease.Status) error {
+		stored, err := c.Events.DB.Get(ctx, c.Table, listed.Key)
+		if stored == nil {
+			return err
+		}
+		it, err := c.parse(ctx, stored)
+		if it.stage != mandatoryEvents {
+			return err
+		}
+		e := it.body.(*event.Event)
+		if record, err := c.Events.Get(ctx, e.ID()); err != nil || record != nil && record.NoticesOwed {
+			return err
+		}
+		owed := notice.Owed{Kind: string(e.Kind), EventID: e.ID(), OccurredAt: it.RecordedAt}.With(c.Queue.Status(stored), c.Now())
+		owed.Reason = cmp.Or(owed.Reason, "the event has not been adopted yet")
+		mu.Lock()
+		defer mu.Unlock()
+		waiting = append(waiting, unadopted{listed.Key, owed})
+		return nil
+	})
+	slices.SortFunc(waiting, func(a, b unadopted) int { return a.owed.OccurredAt.Compare(b.owed.OccurredAt) })
+	return waiting, err
+}
