@@ -11,7 +11,7 @@ import (
 
 const mains = "github.com/belfry-notify/belfry/functions/"
 
-var functionNames = []string{"api", "capture", "sweep", "notices", "live"}
+var functionNames = []string{"api", "capture", "sweep", "notices", "live", "fanout"}
 
 // compile builds each function into its codeDir.
 func (d *deployment) compile() error {
@@ -26,13 +26,20 @@ func (d *deployment) compile() error {
 		// By import path, so that the app's own go.mod picks the source. Without
 		// paths or a commit in it, a binary changes only when its code does.
 		build := exec.Command("go", "build", "-tags", "lambda.norpc", "-trimpath", "-buildvcs=false", "-ldflags", "-s -w",
-			"-o", filepath.Join(d.codeDir(name), "bootstrap"), mains+name)
+			"-o", filepath.Join(d.codeDir(name), "bootstrap"), d.mainOf(name))
 		build.Env = append(os.Environ(), "GOOS=linux", "GOARCH="+d.props.goarch(), "CGO_ENABLED=0")
 		if output, err := build.CombinedOutput(); err != nil {
 			return fmt.Errorf("compile the %s function: %w\n%s", name, err, output)
 		}
 	}
 	return nil
+}
+
+func (d *deployment) mainOf(name string) string {
+	if name == "fanout" && d.props.FanoutPackage != "" {
+		return d.props.FanoutPackage
+	}
+	return mains + name
 }
 
 // codeDir lies in cdk.out, where the next synthesis finds the binary up to date.

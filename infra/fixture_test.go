@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-var functions = []string{"api", "capture", "sweep", "notices", "live"}
+var functions = []string{"api", "capture", "sweep", "notices", "live", "fanout"}
 
 func mailProps() infra.Props {
 	return infra.Props{

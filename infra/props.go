@@ -52,6 +52,14 @@ type Props struct {
 	// AuditKey is that table's partition key. Default pk.
 	AuditKey string
 
+	// FanoutSlots is how many invocations expand large audiences at once. Default 2.
+	FanoutSlots int
+	// FanoutRate is how many rows they write a second, together. Default 1,000.
+	FanoutRate int
+	// FanoutPackage is the import path of your own main package, to deploy as the
+	// fanout function so that it can register selectors.
+	FanoutPackage string
+
 	// RequestsPerSecond throttles each of the two APIs, with bursts of twice as
 	// many. Default 500.
 	RequestsPerSecond int
@@ -98,6 +106,8 @@ func (p Props) settings() settings {
 		"NOTICES_BATCH":   number(p.NoticesBatch, ""),
 		"AUDIT_TABLE":     p.AuditTable,
 		"AUDIT_KEY":       p.AuditKey,
+		"FANOUT_SLOTS":    number(p.FanoutSlots, ""),
+		"FANOUT_RATE":     number(p.FanoutRate, ""),
 	}
 	if p.InboxOff {
 		s["INBOX"] = "off"

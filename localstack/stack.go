@@ -28,6 +28,16 @@ const (
 
 type job = host.Function[service.Tick, service.Summary]
 
+// workers are the scheduled functions, in the order in which work flows.
+var workers = []struct {
+	name  string
+	build func(context.Context, service.Options) (service.Handler[service.Tick, service.Summary], error)
+}{
+	{"sweep", service.Sweep},
+	{"notices", service.Notices},
+	{"fanout", service.Fanout},
+}
+
 // stack is the local counterpart of the CDK stack: settings, functions, and
 // what triggers each.
 type stack struct {
@@ -44,11 +54,11 @@ type stack struct {
 	// posting to a connection.
 	managementPath string
 
-	host           *host.Host
-	api            http.Handler
-	sockets        *host.WebSocketAPI
-	intake, inbox  *host.Stream
-	sweep, notices job
+	host          *host.Host
+	api           http.Handler
+	sockets       *host.WebSocketAPI
+	intake, inbox *host.Stream
+	jobs          map[string]job
 }
 
 // configure creates the tables and works out the settings.
@@ -113,20 +123,24 @@ func (s *stack) settings() map[string]string {
 // deploy builds the functions and connects each to its event source.
 func (s *stack) deploy(ctx context.Context) (err error) {
 	cfg := s.aws.Config()
-	opts := service.Options{Env: s.info.Env, AWS: &cfg, Now: s.clock.now, Log: s.log, Wake: s.wakeNotices}
+	opts := service.Options{Env: s.info.Env, AWS: &cfg, Now: s.clock.now, Log: s.log, Wake: s.wake}
 	api, apiErr := service.API(ctx, opts)
 	capture, captureErr := service.Capture(ctx, opts)
-	sweep, sweepErr := service.Sweep(ctx, opts)
-	notices, noticesErr := service.Notices(ctx, opts)
 	live, liveErr := service.Live(ctx, opts)
-	if err := cmp.Or(apiErr, captureErr, sweepErr, noticesErr, liveErr); err != nil {
+	if err := cmp.Or(apiErr, captureErr, liveErr); err != nil {
 		return err
 	}
 
 	s.host = host.New(s.log)
 	s.api = host.HTTPAPI(host.Deploy(s.host, "api", requestTimeout, api))
-	s.sweep = host.OneAtATime(host.Deploy(s.host, "sweep", workerTimeout, sweep))
-	s.notices = host.OneAtATime(host.Deploy(s.host, "notices", workerTimeout, notices))
+	s.jobs = map[string]job{}
+	for _, w := range workers {
+		handler, err := w.build(ctx, opts)
+		if err != nil {
+			return err
+		}
+		s.jobs[w.name] = host.OneAtATime(host.Deploy(s.host, w.name, workerTimeout, handler))
+	}
 	deployedLive := host.Deploy(s.host, "live", requestTimeout, live)
 	s.sockets = host.NewWebSocketAPI(s.host, asJSON[events.APIGatewayWebsocketProxyRequest, events.APIGatewayProxyResponse](deployedLive))
 	if s.intake, err = host.NewStream(ctx, cfg, s.tables.Intake, host.Deploy(s.host, "capture", workerTimeout, capture)); err != nil {
@@ -146,13 +160,13 @@ func (s *stack) trigger() {
 			}
 		})
 	}
-	for _, scheduled := range []job{s.sweep, s.notices} {
+	for _, scheduled := range s.jobs {
 		s.host.Every(schedulePeriod, func(ctx context.Context) { _, _ = scheduled(ctx, service.Tick{}) })
 	}
 }
 
-func (s *stack) wakeNotices(tick service.Tick) {
-	s.host.Go(func(ctx context.Context) { _, _ = s.notices(ctx, tick) })
+func (s *stack) wake(tick service.Tick) {
+	s.host.Go(func(ctx context.Context) { _, _ = s.jobs[tick.Job](ctx, tick) })
 }
 
 // settle runs every trigger once, in the order in which work flows.
@@ -160,8 +174,8 @@ func (s *stack) settle(ctx context.Context) error {
 	if err := s.intake.Drain(ctx); err != nil {
 		return err
 	}
-	for _, scheduled := range []job{s.sweep, s.notices} {
-		if _, err := scheduled(ctx, service.Tick{}); err != nil {
+	for _, w := range workers {
+		if _, err := s.jobs[w.name](ctx, service.Tick{}); err != nil {
 			return err
 		}
 	}

@@ -6,10 +6,8 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
-	"github.com/belfry-notify/belfry/shared/internal/deliver"
 	"github.com/belfry-notify/belfry/shared/internal/ingest"
 	"github.com/belfry-notify/belfry/shared/internal/intake"
-	"github.com/belfry-notify/belfry/shared/internal/notice"
 	"github.com/belfry-notify/belfry/shared/lease"
 )
 
@@ -67,7 +65,7 @@ func assembleCapture(ctx context.Context, o Options) (*parts, *ingest.Capture, e
 	if err != nil {
 		return nil, nil, err
 	}
-	capture, err := p.capture(p.noticeWaker())
+	capture, err := p.capture(p.waker("notices", p.NoticesFunction))
 	return p, capture, err
 }
 
@@ -79,10 +77,10 @@ func (p *parts) capture(wakeNotices func(context.Context, []string)) (*ingest.Ca
 	if err != nil {
 		return nil, err
 	}
-	notices, err := notice.NewStore(p.client, p.Settings, p.holder, p.now)
+	deliverer, err := p.deliverer()
 	return &ingest.Capture{
 		Queue: queue, Table: p.IntakeTable, Events: p.events, Kinds: p.kinds, Recipients: p.recipients, Scopes: p.scopes, Commands: p.commands,
-		Deliver:  &deliver.Deliverer{DB: p.db, Rows: p.rows, Notices: notices, Recipients: p.recipients, Scopes: p.scopes},
+		Deliver:  deliverer,
 		InboxOff: !bool(p.Inbox), WakeNotices: wakeNotices, Log: p.log, Now: p.now,
 	}, err
 }

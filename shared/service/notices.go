@@ -2,24 +2,14 @@ package service
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/url"
 	"time"
-
-	"github.com/aws/aws-sdk-go-v2/service/lambda"
-	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
 
 	"github.com/belfry-notify/belfry/shared/internal/address"
 	"github.com/belfry-notify/belfry/shared/internal/config"
 	"github.com/belfry-notify/belfry/shared/internal/notice"
 	"github.com/belfry-notify/belfry/shared/internal/transport"
-)
-
-const (
-	wakeTimeout = 2 * time.Second
-	// maxWoken keeps a wake-up small. The index finds the rest.
-	maxWoken = 1000
 )
 
 // Notices builds the handler that delivers security notices, on its schedule
@@ -45,7 +35,7 @@ func Notices(ctx context.Context, o Options) (Handler[Tick, Summary], error) {
 	p.log.InfoContext(ctx, "security notice relay is live",
 		"holder", p.holder, "lease", time.Duration(p.NoticesLease).String(), "batch", p.NoticesBatch, "transport", p.Transport)
 	return func(ctx context.Context, tick Tick) (Summary, error) {
-		report, err := relay.Sweep(ctx, tick.Notices)
+		report, err := relay.Sweep(ctx, tick.Work)
 		if err != nil {
 			p.log.ErrorContext(ctx, "the security notice sweep failed", "error", err)
 		}
@@ -87,24 +77,4 @@ func (p *parts) relay(sender transport.Transport) (*notice.Relay, error) {
 		Letterhead: notice.Letterhead{From: transport.Mailbox{Name: name, Address: from}, Product: p.ProductName, AppURL: app, Contact: p.NoticesContact},
 		Audit:      notice.Audit{Table: p.AuditTable, PartitionKey: p.AuditKey},
 	}, nil
-}
-
-// noticeWaker returns the way to start the runner ahead of its schedule.
-func (p *parts) noticeWaker() func(context.Context, []string) {
-	client := lambda.NewFromConfig(p.aws)
-	return func(ctx context.Context, ids []string) {
-		tick := Tick{Notices: ids[:min(len(ids), maxWoken)]}
-		switch {
-		case p.wake != nil:
-			p.wake(tick)
-		case p.NoticesRunner == config.RunnerFunction && p.NoticesFunction != "":
-			ctx, cancel := context.WithTimeout(ctx, wakeTimeout)
-			defer cancel()
-			payload, _ := json.Marshal(tick)
-			_, err := client.Invoke(ctx, &lambda.InvokeInput{FunctionName: &p.NoticesFunction, InvocationType: types.InvocationTypeEvent, Payload: payload})
-			if err != nil {
-				p.log.WarnContext(ctx, "could not wake the notices function; its schedule will", "error", err)
-			}
-		}
-	}
 }

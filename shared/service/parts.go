@@ -13,11 +13,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 
 	"github.com/belfry-notify/belfry/shared/internal/config"
+	"github.com/belfry-notify/belfry/shared/internal/deliver"
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 	"github.com/belfry-notify/belfry/shared/internal/event"
 	"github.com/belfry-notify/belfry/shared/internal/inbox"
 	"github.com/belfry-notify/belfry/shared/internal/ingest"
 	"github.com/belfry-notify/belfry/shared/internal/kind"
+	"github.com/belfry-notify/belfry/shared/internal/notice"
 	"github.com/belfry-notify/belfry/shared/internal/recipient"
 	"github.com/belfry-notify/belfry/shared/internal/scope"
 	"github.com/belfry-notify/belfry/shared/lease"
@@ -83,6 +85,11 @@ func assemble(ctx context.Context, o Options) (*parts, error) {
 }
 
 func (p *parts) runAs(role string) { p.role, p.holder = role, lease.HolderName(role) }
+
+func (p *parts) deliverer() (*deliver.Deliverer, error) {
+	notices, err := notice.NewStore(p.client, p.Settings, p.holder, p.now)
+	return &deliver.Deliverer{DB: p.db, Rows: p.rows, Notices: notices, Recipients: p.recipients, Scopes: p.scopes}, err
+}
 
 // secret returns the value of a setting that may be in Secrets Manager.
 func (p *parts) secret(ctx context.Context, key string, setting config.Secret) (string, error) {

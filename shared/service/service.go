@@ -24,8 +24,8 @@ type Options struct {
 	Now func() time.Time
 	// Log defaults to JSON on standard error.
 	Log *slog.Logger
-	// Wake starts the Notices handler soon, without waiting for it. Setting it
-	// makes this process the "local" runner. Nil invokes the notices function.
+	// Wake starts the handler that a Tick names, without waiting for it. Setting
+	// it makes this process the "local" runner. Nil invokes the deployed function.
 	Wake func(Tick)
 }
 
@@ -34,7 +34,10 @@ type Handler[In, Out any] func(context.Context, In) (Out, error)
 
 // Tick starts a worker: empty from its schedule, and with new work from a wake-up.
 type Tick struct {
-	Notices []string `json:"notices,omitempty"`
+	// Job names the worker to wake: "notices", "fanout" or "mailer".
+	Job string `json:"job,omitempty"`
+	// Work names rows that are too new for the due index to show.
+	Work []string `json:"work,omitempty"`
 }
 
 // Summary counts the work that a run finished, and the work that it left waiting.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -29,8 +30,11 @@ func (s *Settings) check() error {
 	f.unless(s.WorkTable != "", "WORK_TABLE", nameTheTable)
 	f.unless(s.DirectoryTable != "", "DIRECTORY_TABLE", nameTheTable)
 	f.unless(s.Retention.within(day, 3650*day), "RETENTION", "must be from 1d to 3650d")
+	f.unless(s.FanoutSlots >= 1 && s.FanoutSlots <= 100, "FANOUT_SLOTS", "must be from 1 to 100")
+	f.unless(s.FanoutRate >= 1 && s.FanoutRate <= 1_000_000, "FANOUT_RATE", "must be from 1 to 1000000 rows a second")
 	s.checkReaders(&f)
 	s.checkMail(&f)
+	s.checkEmail(&f)
 	s.checkNotices(&f)
 	return errors.Join(f...)
 }
@@ -59,8 +63,26 @@ func (s *Settings) checkNotices(f *faults) {
 		return
 	}
 	const needed = "is needed to send security notices; "
-	f.unless(s.Sender != "", "SENDER", needed+"give the From address")
 	f.unless(strings.TrimSpace(s.NoticesContact) != "", "NOTICES_CONTACT", needed+"say whom to contact about a change that the reader did not make")
+	s.checkSending(f, needed)
+}
+
+var hexColor = regexp.MustCompile(`^#[0-9a-fA-F]{6}$`)
+
+func (s *Settings) checkEmail(f *faults) {
+	f.unless(s.EmailMaxAge.within(time.Minute, 7*day), "EMAIL_MAX_AGE", "must be from 1m to 7d")
+	f.unless(s.DigestLookback.within(26*time.Hour, 14*day), "DIGEST_LOOKBACK", "must be from 26h, which covers the longest day, to 14d")
+	f.unless(s.EmailRate >= 1 && s.EmailRate <= 1000, "EMAIL_RATE", "must be from 1 to 1000 mails a second")
+	f.unless(s.APIURL == "" || webURL(s.APIURL) != nil, "API_URL", "must be an http(s) URL")
+	f.unless(s.LogoURL == "" || webURL(s.LogoURL) != nil, "LOGO_URL", "must be an http(s) URL")
+	f.unless(hexColor.MatchString(s.BrandColor), "BRAND_COLOR", "must be a colour such as #1f2a44")
+	if s.Email {
+		s.checkSending(f, "is needed when BELFRY_EMAIL is on; ")
+	}
+}
+
+func (s *Settings) checkSending(f *faults, needed string) {
+	f.unless(s.Sender != "", "SENDER", needed+"give the From address")
 	f.unless(s.AppURL != "", "APP_URL", needed+"give the address of your app")
 	f.unless(s.ProductName != "", "PRODUCT_NAME", needed+"give the name that readers know your app by")
 	f.unless(s.Transport != "smtp" || s.SMTPURL != "", "SMTP_URL", needed+"give smtps://user:password@host, or its secret's ARN")

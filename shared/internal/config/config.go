@@ -59,6 +59,23 @@ type Settings struct {
 	SMTPURL     Secret `env:"SMTP_URL"`
 	PickupDir   string `env:"PICKUP_DIR"`
 
+	// APIURL is where mail's unsubscribe links and icons point.
+	APIURL     string `env:"API_URL"`
+	LogoURL    string `env:"LOGO_URL"`
+	BrandColor string `env:"BRAND_COLOR" envDefault:"#1f2a44"`
+
+	Email                 Switch   `env:"EMAIL" envDefault:"off"`
+	EmailPaused           Switch   `env:"EMAIL_PAUSED" envDefault:"on"`
+	EmailMaxAge           Duration `env:"EMAIL_MAX_AGE" envDefault:"24h"`
+	EmailRate             int      `env:"EMAIL_RATE" envDefault:"10"`
+	EmailConfigurationSet string   `env:"EMAIL_CONFIGURATION_SET"`
+	DigestLookback        Duration `env:"DIGEST_LOOKBACK" envDefault:"48h"`
+	MailerFunction        string   `env:"MAILER_FUNCTION"`
+
+	FanoutSlots    int    `env:"FANOUT_SLOTS" envDefault:"2"`
+	FanoutRate     int    `env:"FANOUT_RATE" envDefault:"1000"`
+	FanoutFunction string `env:"FANOUT_FUNCTION"`
+
 	NoticesRunner           string   `env:"NOTICES_RUNNER"`
 	NoticesContact          string   `env:"NOTICES_CONTACT"`
 	NoticesLease            Duration `env:"NOTICES_LEASE" envDefault:"120s"`

@@ -25,6 +25,14 @@ type Deliverer struct {
 	Notices    *notice.Store
 	Recipients *recipient.Store
 	Scopes     *scope.Store
+	// Mail is nil while opt-in email is off.
+	Mail Mail
+}
+
+// Mail is the ledger of opt-in email.
+type Mail interface {
+	// Admit records the mail that readers with a row for the event have asked for.
+	Admit(ctx context.Context, e *event.Record, k *kind.Kind, readers []recipient.Recipient) error
 }
 
 // WriteRows gives a row to each of the candidates whom the audience keeps, and
@@ -45,17 +53,22 @@ func (d *Deliverer) WriteRows(ctx context.Context, e *event.Record, k *kind.Kind
 	if err != nil {
 		return 0, fmt.Errorf("read the recipients of event %s: %w", e.ID, err)
 	}
-	var readers []wire.ID
+	var readers []recipient.Recipient
 	for _, id := range kept {
 		r, err := recipient.Decode(id, found[d.Recipients.Ref(id)])
 		if err != nil {
 			return 0, err
 		}
 		if (!r.Inactive || k.Mandatory) && (to.Capability == "" || scope.Holds(found[d.Scopes.MemberRef(e.Scope, id)], to.Capability)) {
-			readers = append(readers, id)
+			readers = append(readers, r)
 		}
 	}
-	return len(readers), dynamo.Each(ctx, readers, func(ctx context.Context, reader wire.ID) error {
-		return d.Rows.Insert(ctx, e, reader)
+	err = dynamo.Each(ctx, readers, func(ctx context.Context, reader recipient.Recipient) error {
+		return d.Rows.Insert(ctx, e, reader.ID)
 	})
+	// Mail is admitted before the caller records its progress, so none is missed.
+	if err == nil && d.Mail != nil && k.Category != "" {
+		err = d.Mail.Admit(ctx, e, k, readers)
+	}
+	return len(readers), err
 }

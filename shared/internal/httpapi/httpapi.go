@@ -60,9 +60,11 @@ func (s *Server) Handler() http.Handler {
 	s.recipientRoutes(producer)
 	s.scopeRoutes(producer)
 	s.eventRoutes(producer)
+	s.bulkRoutes(producer)
 	reader := group{api, "Reader", readerScheme, s.Gate.Reader}
 	s.listRoutes(reader)
 	s.stateRoutes(reader)
+	mux.Handle("GET /belfry.js", bundle())
 	route(group{api: api, tag: "Public"}, "GET /healthz", http.StatusOK, "Check health", s.health)
 	return s.edge(mux)
 }

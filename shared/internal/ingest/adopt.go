@@ -31,7 +31,7 @@ func (c *Capture) adopt(ctx context.Context, it *item) (v verdict, err error) {
 		return c.adoptEvent(ctx, it, e)
 	}
 	if it.fault != nil {
-		return verdict{reason: it.fault.Error()}, nil
+		return verdict{reason: it.fault.Error()}, nil //nolint:nilerr // The item is at fault, not the attempt.
 	}
 	switch body := it.body.(type) {
 	case *intake.RecipientChange:

@@ -50,7 +50,7 @@ type item struct {
 func (c *Capture) parse(ctx context.Context, stored dynamo.Item) (*item, error) {
 	it := &item{stage: directoryChanges}
 	if it.Item, it.fault = intake.Decode(stored); it.fault != nil {
-		return it, nil
+		return it, nil //nolint:nilerr // The item is at fault, not the attempt.
 	}
 	switch verb := event.Verb(it.Type); {
 	case it.Type == intake.Event:

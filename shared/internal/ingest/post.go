@@ -82,7 +82,7 @@ func (p *Poster) admit(ctx context.Context, e *event.Event) (*kind.Kind, error) 
 
 func (p *Poster) warnings(k *kind.Kind, e *event.Event) (warnings []string) {
 	if k.Mandatory && p.NoRunner {
-		warnings = append(warnings, "no runner delivers security notices, so this one stays owed; set BELFRY_SENDER and BELFRY_NOTICES_CONTACT, or run `belfry notify`")
+		warnings = append(warnings, "no runner delivers security notices, so this one stays owed; give the deployment a sender, a contact and a BELFRY_NOTICES_RUNNER other than none, or run `belfry notify`")
 	}
 	if !e.To.Named() {
 		warnings = append(warnings, noFanOut)

@@ -1,0 +1,5 @@
+package httpapi
+
+import "net/http"
+
+func bundle() http.Handler { return http.NotFoundHandler() }

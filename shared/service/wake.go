@@ -1,0 +1,37 @@
+package service
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
+)
+
+const (
+	wakeTimeout = 2 * time.Second
+	// maxWoken keeps a wake-up small. The index finds the rest.
+	maxWoken = 500
+)
+
+// waker returns the way to start a job ahead of its schedule. A wake-up only
+// makes things fast, so one that fails is logged and no more.
+func (p *parts) waker(job, function string) func(ctx context.Context, work []string) {
+	client := lambda.NewFromConfig(p.aws)
+	return func(ctx context.Context, work []string) {
+		tick := Tick{Job: job, Work: work[:min(len(work), maxWoken)]}
+		switch {
+		case p.wake != nil:
+			p.wake(tick)
+		case function != "":
+			ctx, cancel := context.WithTimeout(ctx, wakeTimeout)
+			defer cancel()
+			payload, _ := json.Marshal(tick)
+			_, err := client.Invoke(ctx, &lambda.InvokeInput{FunctionName: &function, InvocationType: types.InvocationTypeEvent, Payload: payload})
+			if err != nil {
+				p.log.WarnContext(ctx, "could not wake a function; its schedule will", "job", job, "error", err)
+			}
+		}
+	}
+}
