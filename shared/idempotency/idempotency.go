@@ -1,8 +1,11 @@
 // Package idempotency gives one Idempotency-Key at most one effect.
 //
-// A request's writes, its record and its answer commit in one DynamoDB
-// transaction, so there is no moment at which one exists without the others. A
-// repeat is refused by the record and gets the first answer.
+// A request's writes commit in the same DynamoDB transaction as its record, so
+// there is no moment at which one exists without the other. A repeat is refused
+// by the record and gets the first answer.
+//
+// Middleware does this for any net/http handler. Store.Commit is the short form,
+// for a request whose answer is known before it commits.
 package idempotency
 
 import (
@@ -18,11 +21,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
-)
-
-const (
-	keepFor   = 24 * time.Hour
-	completed = "completed"
 )
 
 // ErrKeyReuse means that the key was used before, with another body.
@@ -48,27 +46,23 @@ type Answer struct {
 	Replayed bool
 }
 
-type record struct {
-	State       string `dynamodbav:"state"`
-	Fingerprint []byte `dynamodbav:"fingerprint"`
-	Status      int    `dynamodbav:"status"`
-	Body        []byte `dynamodbav:"body,omitempty"`
-	TTL         int64  `dynamodbav:"ttl"`
-}
-
 // Commit applies writes and stores answer, unless the key has been used. Then
 // it changes nothing, and returns the first answer or ErrKeyReuse. If only the
 // condition of one of the writes fails, the SDK's error lists their reasons in
 // the order given, and the key stays free.
 func (s *Store) Commit(ctx context.Context, key Key, body []byte, answer Answer, writes ...types.TransactWriteItem) (Answer, error) {
 	now := s.now()
-	item := dynamo.Encode(key.item(), record{
-		State: completed, Fingerprint: s.fingerprint(body), Status: answer.Status, Body: answer.Body, TTL: now.Add(keepFor).Unix(),
-	})
-	claim := dynamo.Put(s.Table, item, dynamo.Absent().Or(dynamo.Unexpired(now).Not()))
-	err := dynamo.New(s.Client).Write(ctx, append(slices.Clip(writes), claim)...)
-	if earlier, used := dynamo.Refused(err, len(writes)); used {
-		return s.replay(earlier, s.fingerprint(body))
+	ours := record{State: completed, Fingerprint: s.fingerprint(body), Status: answer.Status, Body: answer.Body, TTL: now.Add(keepFor).Unix()}
+	err := dynamo.New(s.Client).Write(ctx, append(slices.Clip(writes), s.insert(key, ours, now))...)
+	if item, used := dynamo.Refused(err, len(writes)); used {
+		earlier, err := decode(item)
+		if err == nil {
+			err = earlier.refusal(ours.Fingerprint, now)
+		}
+		if err != nil {
+			return Answer{}, err
+		}
+		return earlier.replay(), nil
 	}
 	if err != nil {
 		return Answer{}, fmt.Errorf("commit under an idempotency key: %w", err)
@@ -79,30 +73,31 @@ func (s *Store) Commit(ctx context.Context, key Key, body []byte, answer Answer,
 // Lookup returns the answer stored under key, if there is one. Given a body, it
 // returns ErrKeyReuse unless that is the body which was answered.
 func (s *Store) Lookup(ctx context.Context, key Key, body []byte) (answer Answer, found bool, err error) {
-	item, err := dynamo.New(s.Client).Get(ctx, s.Table, key.item())
-	if err != nil {
-		return Answer{}, false, fmt.Errorf("look up an idempotency key: %w", err)
+	r, err := s.read(ctx, key)
+	switch {
+	case err != nil || r.State != completed:
+		return Answer{}, false, err
+	case body != nil && !hmac.Equal(r.Fingerprint, s.fingerprint(body)):
+		return Answer{}, false, ErrKeyReuse
 	}
-	if item == nil || dynamo.Expired(item, s.now()) {
-		return Answer{}, false, nil
-	}
-	var fingerprint []byte
-	if body != nil {
-		fingerprint = s.fingerprint(body)
-	}
-	answer, err = s.replay(item, fingerprint)
-	return answer, err == nil, err
+	return r.replay(), true, nil
 }
 
-func (s *Store) replay(item dynamo.Item, fingerprint []byte) (Answer, error) {
-	var r record
-	if err := dynamo.Decode(item, &r); err != nil {
-		return Answer{}, fmt.Errorf("idempotency record: %w", err)
+// insert stores r, provided that the key is free.
+func (s *Store) insert(key Key, r record, now time.Time) dynamo.Write {
+	return dynamo.Put(s.Table, dynamo.Encode(key.item(), r), dynamo.Absent().Or(dynamo.Unexpired(now).Not()))
+}
+
+// read returns the zero record for a key that is free.
+func (s *Store) read(ctx context.Context, key Key) (record, error) {
+	item, err := dynamo.New(s.Client).Get(ctx, s.Table, key.item())
+	if err != nil {
+		return record{}, fmt.Errorf("look up an idempotency key: %w", err)
 	}
-	if fingerprint != nil && !hmac.Equal(r.Fingerprint, fingerprint) {
-		return Answer{}, ErrKeyReuse
+	if item == nil || dynamo.Expired(item, s.now()) {
+		return record{}, nil
 	}
-	return Answer{Status: r.Status, Body: r.Body, Replayed: true}, nil
+	return decode(item)
 }
 
 func (s *Store) fingerprint(body []byte) []byte {

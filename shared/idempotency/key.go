@@ -23,7 +23,7 @@ var (
 )
 
 // Key is an Idempotency-Key in its scope.
-type Key struct{ hash string }
+type Key struct{ value, hash string }
 
 // ParseKey reads the header's value. The same value from another caller, or on
 // another method or route, is another key.
@@ -38,7 +38,7 @@ func ParseKey(caller, method, route, header string) (Key, error) {
 	if !printable.MatchString(value) {
 		return Key{}, ErrKeyInvalid
 	}
-	return Key{wire.Hash(method, route, value, caller)}, nil
+	return Key{value, wire.Hash(method, route, value, caller)}, nil
 }
 
 func (k Key) item() dynamo.Item { return dynamo.Key("idempotency#"+k.hash, "record") }
