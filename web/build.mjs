@@ -20,6 +20,19 @@ const bundles = [
   })),
 ].filter(({ name, entry }) => existsSync(entry) && (names.length === 0 || names.includes(name)));
 
+// esbuild leaves template literals alone, and most of the elements is markup and styles in them.
+const dropIndentation = (build) =>
+  build.onLoad({ filter: /web.src.elements.*\.ts$/ }, ({ path }) => ({
+    loader: "ts",
+    contents: readFileSync(path, "utf8")
+      .replace(/css`[^`]*`/g, (css) => css.replace(/\/\*.*?\*\//g, "").replace(/\s*([{};])\s*|([:,])\s+/g, "$1$2"))
+      .replace(/\n +/g, "\n"),
+  }));
+
+// An example loads the elements from the API, as a user's page would.
+const servedElements = (build) =>
+  build.onResolve({ filter: /^@belfry-notify\/web$/ }, () => ({ path: "/belfry.js", external: true }));
+
 for (const { entry, outfile } of bundles) {
   const { outputFiles } = await build({
     entryPoints: [entry],
@@ -28,6 +41,7 @@ for (const { entry, outfile } of bundles) {
     format: "esm",
     target: "es2022",
     conditions: ["belfry-source"],
+    plugins: [dropIndentation, servedElements].map((setup) => ({ name: setup.name, setup })),
     write: false,
   });
   const { text } = outputFiles[0];

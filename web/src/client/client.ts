@@ -1,0 +1,166 @@
+import type { Badge, Cleared, Count, DigestPreview, Filter, Item, Page, Preferences, Scope, Tab } from "./types.ts";
+
+export interface ClientOptions {
+  /** The address of Belfry's API. */
+  url: string;
+  /** Returns the reader's token, or null if nobody is signed in. It is asked again when the token is refused. */
+  getToken: () => Promise<string | null> | string | null;
+}
+
+/** `code` is the API's errorCode, or OFFLINE (no answer), SIGNED_OUT (no token) or UNEXPECTED (not Belfry's answer). */
+export class BelfryError extends Error {
+  override name = "BelfryError";
+
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly status = 0,
+  ) {
+    super(message);
+  }
+}
+
+export const codeOf = (error: unknown): string => (error instanceof BelfryError ? error.code : "UNEXPECTED");
+
+// Longer than API Gateway waits, so only a dead connection reaches it.
+const TIMEOUT = 35_000;
+const MAX_IDS = 100;
+const SAVE_ATTEMPTS = 3;
+
+interface Progress {
+  more?: boolean;
+  nextCursor?: string | null;
+}
+
+function query(fields: object): string {
+  const given = Object.entries(fields).map(([name, value]) => [name, String(value ?? "")]);
+  return `?${new URLSearchParams(given.filter(([, value]) => value))}`;
+}
+
+const notice = (id: string): string => `inbox/${encodeURIComponent(id)}`;
+
+/** One reader's HTTP API. It keeps nothing but the token. */
+export class Client {
+  readonly #options: ClientOptions;
+  #token?: Promise<string | null>;
+
+  constructor(options: ClientOptions) {
+    if (typeof options.url !== "string" || typeof options.getToken !== "function") {
+      throw new TypeError("Belfry needs url, the address of its API, and getToken, a function");
+    }
+    this.#options = options;
+  }
+
+  list(filter: Filter, page: { limit?: number; cursor?: string | null } = {}): Promise<Page> {
+    return this.#call("GET", `inbox${query({ ...filter, ...page })}`);
+  }
+
+  badge(): Promise<Badge> {
+    return this.#call("GET", "inbox/unread-count");
+  }
+
+  count(filter: Filter): Promise<Count> {
+    return this.#call("GET", `inbox/count${query(filter)}`);
+  }
+
+  async scopes(status: Tab): Promise<Scope[]> {
+    return (await this.#call<{ items: Scope[] }>("GET", `inbox/scopes${query({ status })}`)).items;
+  }
+
+  get(id: string): Promise<Item> {
+    return this.#call("GET", notice(id));
+  }
+
+  setRead(id: string, read: boolean): Promise<void> {
+    return this.#call(read ? "PUT" : "DELETE", `${notice(id)}/read`);
+  }
+
+  setDismissed(id: string, dismissed: boolean): Promise<void> {
+    return this.#call(dismissed ? "PUT" : "DELETE", `${notice(id)}/dismissed`);
+  }
+
+  async restore(ids: string[]): Promise<void> {
+    for (let i = 0; i < ids.length; i += MAX_IDS) {
+      await this.#call("POST", "inbox/restored", { ids: ids.slice(i, i + MAX_IDS) });
+    }
+  }
+
+  /** Marks read all that matched at `asOf`, which is a list's `listedAt`. */
+  readMatching(filter: Filter, asOf: string): Promise<void> {
+    return this.#byRule("inbox/read", { ...filter, asOf });
+  }
+
+  /** Dismisses all that matched at `asOf`. It reports batch by batch, so that a failure loses nothing to undo. */
+  clear(filter: Filter, asOf: string, onBatch: (batch: Cleared) => void): Promise<void> {
+    return this.#byRule("inbox/cleared", { ...filter, asOf }, onBatch);
+  }
+
+  /** A WebSocket address that works once. */
+  async liveUrl(): Promise<string> {
+    return (await this.#call<{ url: string }>("POST", "inbox/live")).url;
+  }
+
+  preferences(): Promise<Preferences> {
+    return this.#call("GET", "preferences");
+  }
+
+  /** Saves an edit. If the preferences have changed since `known`, it makes the edit on the newer ones. */
+  async editPreferences(known: Preferences, edit: (p: Preferences) => Partial<Preferences>): Promise<Preferences> {
+    for (let attempt = 1, base = known; ; attempt++) {
+      try {
+        return await this.#call("PUT", "preferences", { ...base, ...edit(base) });
+      } catch (error) {
+        if (codeOf(error) !== "PREFERENCES_STALE" || attempt === SAVE_ATTEMPTS) throw error;
+        base = await this.preferences();
+      }
+    }
+  }
+
+  digestPreview(): Promise<DigestPreview> {
+    return this.#call("GET", "preferences/digest-preview");
+  }
+
+  async #byRule<T>(path: string, rule: object, onBatch?: (batch: T) => void): Promise<void> {
+    let batch: (T & Progress) | undefined;
+    do {
+      batch = await this.#call<T & Progress>("POST", path, { ...rule, cursor: batch?.nextCursor ?? undefined });
+      onBatch?.(batch);
+    } while (batch.more);
+  }
+
+  async #call<T>(method: string, path: string, body?: object, retried = false): Promise<T> {
+    this.#token ??= Promise.resolve().then(this.#options.getToken);
+    const asked = this.#token;
+    // Requests that fail together share one new token.
+    const forget = (): void => {
+      if (this.#token === asked) this.#token = undefined;
+    };
+    const token = await asked.catch((error: unknown) => {
+      forget();
+      throw error;
+    });
+    if (!token) {
+      forget();
+      throw new BelfryError("SIGNED_OUT", "Nobody is signed in");
+    }
+    const response = await fetch(`${this.#options.url.replace(/\/+$/, "")}/v1/${path}`, {
+      method,
+      headers: { Authorization: `Bearer ${token}`, ...(body && { "Content-Type": "application/json" }) },
+      body: JSON.stringify(body),
+      signal: AbortSignal.timeout(TIMEOUT),
+      // Opening a link from a card leaves the page while its "read" is on the way.
+      keepalive: method === "PUT",
+    }).catch(() => {
+      throw new BelfryError("OFFLINE", "Belfry did not answer");
+    });
+    const { status } = response;
+    if (status === 204) return undefined as T;
+    const answer = await response.json().catch(() => undefined);
+    if (response.ok && answer) return answer;
+    if (status === 401) {
+      forget();
+      if (!retried) return this.#call(method, path, body, true);
+    }
+    throw new BelfryError(answer?.errorCode ?? "UNEXPECTED", answer?.detail ?? `Unexpected answer (${status})`, status);
+  }
+}

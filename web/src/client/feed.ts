@@ -1,0 +1,277 @@
+import { codeOf } from "./client.ts";
+import { isOn, isUnread, tabOf } from "./item.ts";
+import { addUnread, type Change, type Failure, failureOf, type Session, stamp } from "./session.ts";
+import type { Cleared, Count, Filter, Item, Page, Scope } from "./types.ts";
+
+export const MAX_SEARCH = 200;
+const PAGE = 20;
+const MAX_LIMIT = 100;
+// A search may answer with an empty page and a cursor. This bounds how far one fetch follows those.
+const REQUESTS_PER_PAGE = 3;
+
+const narrows = (f: Partial<Filter>): boolean => Boolean(f.q || f.kinds?.length || f.scope);
+const terms = (f: Partial<Filter> = {}): string =>
+  JSON.stringify([f.q ?? "", [...(f.kinds ?? [])].sort(), f.scope ?? ""]);
+
+/** Trims at least what the server does, so that its echo is equal. */
+const tidy = (q = ""): string =>
+  [...q.toWellFormed().replaceAll("\u0085", " ").trim()].slice(0, MAX_SEARCH).join("").trimEnd();
+
+/** A filtered list of notices that its session keeps current, until it is closed. */
+export class Feed {
+  filter: Filter = { status: "all" };
+  /** Why the last fetch failed, if it did. What was fetched before it stays. */
+  failure?: Failure;
+  /** The label of each kind that this feed has listed. */
+  readonly kinds = new Map<string, string>();
+  /** The scopes on this tab, after `watchScopes(true)`. */
+  scopes: Scope[] = [];
+  loadingMore = false;
+  clearing = false;
+
+  readonly #session: Session;
+  #page?: Page;
+  #wanted = PAGE;
+  #shownRead = 0;
+  /** Notices that stay in view although the list has lost them. */
+  #held = new Map<string, Item>();
+  #serverAhead = 0;
+  #count?: Count;
+  #countRequest?: Promise<Count>;
+  #watchingScopes = false;
+  #scopesFor?: string;
+
+  constructor(session: Session, filter: Partial<Filter> = {}) {
+    this.#session = session;
+    session.lists.add(this);
+    this.setFilter(filter);
+  }
+
+  close(): void {
+    this.#session.lists.delete(this);
+  }
+
+  /** Newest first, or undefined until the first answer for this filter. */
+  get items(): Item[] | undefined {
+    if (!this.#page) return undefined;
+    const { status } = this.filter;
+    const items = [...this.#page.items];
+    for (const held of this.#held.values()) {
+      if (items.some(({ id }) => id === held.id)) continue;
+      const older = items.findIndex(({ createdAt }) => Date.parse(createdAt) < Date.parse(held.createdAt));
+      items.splice(older < 0 ? items.length : older, 0, held);
+    }
+    const stays = (item: Item): boolean =>
+      this.#held.has(item.id) && (status === "dismissed" ? tabOf(item) === status : !item.dismissedAt);
+    return items.map((item) => this.#session.expected(item)).filter((item) => isOn(item, status) || stays(item));
+  }
+
+  get hasMore(): boolean {
+    return this.#page?.hasMore ?? false;
+  }
+
+  get narrowed(): boolean {
+    return narrows(this.filter);
+  }
+
+  /** False if the server did not echo the filter. An older one ignores it, and would clear everything. */
+  get trusted(): boolean {
+    return !this.#page || terms(this.#page.applied) === terms(this.filter);
+  }
+
+  /** How many notices a search or filter finds. */
+  get results(): Count | undefined {
+    if (!this.#page || !this.narrowed || !this.trusted) return undefined;
+    return this.hasMore ? this.#count : { count: this.#page.items.length, capped: false };
+  }
+
+  /** Whether Clear and Mark as read have something safe to work on. */
+  get canTidy(): boolean {
+    return this.trusted && this.filter.status !== "dismissed" && Boolean(this.items?.length);
+  }
+
+  /** The server's time in milliseconds, which is the one to measure a notice's age by. */
+  get now(): number {
+    return Date.now() + this.#serverAhead;
+  }
+
+  setFilter(change: Partial<Filter>): void {
+    const filter = { ...this.filter, ...change };
+    filter.q = tidy(filter.q);
+    if (this.#shownRead && filter.status === this.filter.status && terms(filter) === terms(this.filter)) return;
+    this.filter = filter;
+    this.#page = this.failure = this.#count = this.#countRequest = undefined;
+    this.#wanted = PAGE;
+    this.#held.clear();
+    this.#shownRead = this.#session.beginRead();
+    this.#session.notify();
+    void this.refresh();
+  }
+
+  async loadMore(): Promise<void> {
+    if (this.loadingMore) return;
+    this.#wanted += PAGE;
+    this.loadingMore = true;
+    this.#session.notify();
+    await this.refresh();
+    this.loadingMore = false;
+    this.#session.notify();
+  }
+
+  /** Keeps a notice in view, and current, until it is released or dismissed or the filter changes. */
+  hold(item: Item): void {
+    this.#held.set(item.id, item);
+    this.#session.notify();
+  }
+
+  release(id: string): void {
+    if (this.#held.delete(id)) this.#session.notify();
+  }
+
+  watchScopes(on: boolean): void {
+    this.#watchingScopes = on;
+    this.#scopesFor = undefined;
+    void this.#refreshScopes();
+  }
+
+  /** Marks read all that matches, loaded or not, except what came after this list was fetched. */
+  async markAllRead(): Promise<void> {
+    const { filter, items = [] } = this;
+    const asOf = this.#page?.listedAt;
+    if (!asOf || !this.canTidy) return;
+    const ids = new Set(items.map(({ id }) => id));
+    const everything = !this.narrowed && filter.status !== "resolved";
+    const change: Change = {
+      item: (item) => (ids.has(item.id) ? { ...item, readAt: item.readAt ?? stamp(true) } : item),
+      badge: everything
+        ? () => ({ unreadCount: 0, unreadCountCapped: false })
+        : addUnread(-items.filter(isUnread).length),
+    };
+    await this.#session.write(change, () => this.#session.client.readMatching(filter, asOf));
+  }
+
+  /**
+   * Dismisses all that matches, except what waits for an answer. A failure comes back as `error`, beside
+   * what was done before it. The result is undefined if Clear is running already or is not on offer.
+   */
+  async clear(): Promise<(Cleared & { error?: unknown }) | undefined> {
+    const { filter } = this;
+    const asOf = this.#page?.listedAt;
+    if (!asOf || !this.canTidy || this.clearing) return undefined;
+    const total: Cleared & { error?: unknown } = { ids: [], waiting: 0, waitingByKind: {} };
+    const waiting = new Map<string, number>();
+    const add = (batch: Cleared): void => {
+      total.ids.push(...batch.ids);
+      total.waiting += batch.waiting;
+      for (const [kind, n] of Object.entries(batch.waitingByKind)) waiting.set(kind, (waiting.get(kind) ?? 0) + n);
+    };
+    const item = (it: Item): Item => (total.ids.includes(it.id) ? { ...it, dismissedAt: stamp(true) } : it);
+    this.clearing = true;
+    try {
+      await this.#session.write({ item }, () => this.#session.client.clear(filter, asOf, add));
+    } catch (error) {
+      total.error = error;
+    }
+    this.clearing = false;
+    this.#session.notify();
+    return { ...total, waitingByKind: Object.fromEntries(waiting) };
+  }
+
+  async refresh(): Promise<void> {
+    const session = this.#session;
+    if (session.ended) return;
+    const read = session.beginRead();
+    const isNewest = (): boolean => session.isSound(read) && read > this.#shownRead;
+    try {
+      const page = await this.#fetchPages();
+      const held = await this.#fetchHeld(page);
+      if (isNewest()) {
+        this.#shownRead = read;
+        this.#show(page, held);
+      }
+      session.endRead(read, page);
+    } catch (error) {
+      if (isNewest()) this.failure = failureOf(error);
+      session.endRead(read, undefined, error);
+    }
+  }
+
+  /** @internal */
+  commit({ item: change = (item) => item }: Change): void {
+    this.#page &&= { ...this.#page, items: this.#page.items.map(change) };
+    for (const [id, item] of this.#held) this.#held.set(id, change(item));
+    this.#countRequest = this.#scopesFor = undefined;
+  }
+
+  /** Fetches from the top, so that every row shown is as new as the first page's listedAt. */
+  async #fetchPages(): Promise<Page> {
+    const { filter } = this;
+    const wanted = this.#wanted;
+    const items: Item[] = [];
+    const next = (cursor?: string | null): Promise<Page> =>
+      this.#session.client.list(filter, { limit: Math.min(wanted - items.length, MAX_LIMIT), cursor });
+    const first = await next();
+    let last = first;
+    items.push(...first.items);
+    for (
+      let left = (wanted / PAGE) * REQUESTS_PER_PAGE - 1;
+      left > 0 && last.hasMore && items.length < wanted;
+      left--
+    ) {
+      last = await next(last.nextCursor);
+      items.push(...last.items);
+    }
+    return { ...first, items, hasMore: last.hasMore };
+  }
+
+  /** A held notice is fetched like any other, since its reader may have lost access to it. */
+  #fetchHeld(page: Page): Promise<[string, Item | undefined][]> {
+    const gone = (error: unknown): undefined => {
+      if (codeOf(error) !== "NOT_FOUND") throw error;
+    };
+    return Promise.all(
+      [...this.#held.keys()].map(async (id) => [
+        id,
+        page.items.find((item) => item.id === id) ?? (await this.#session.client.get(id).catch(gone)),
+      ]),
+    );
+  }
+
+  #show(page: Page, held: [string, Item | undefined][]): void {
+    this.#page = page;
+    this.failure = undefined;
+    this.#serverAhead = Date.parse(page.listedAt) - Date.now();
+    for (const [id, item] of held) {
+      if (item && this.#held.has(id)) this.#held.set(id, item);
+      else this.#held.delete(id);
+    }
+    for (const { kind, view } of page.items) this.kinds.set(kind, view.label);
+    void this.#refreshCount();
+    void this.#refreshScopes();
+  }
+
+  /** Counting is costly, so it follows a new filter, a write or a failure, and never a plain poll. */
+  async #refreshCount(): Promise<void> {
+    if (this.#countRequest || !this.narrowed || !this.trusted || !this.hasMore) return;
+    const request = this.#session.client.count(this.filter);
+    this.#countRequest = request;
+    const count = await request.catch(() => undefined);
+    if (this.#countRequest !== request) return;
+    this.#count = count;
+    if (!count) this.#countRequest = undefined;
+    this.#session.notify();
+  }
+
+  async #refreshScopes(): Promise<void> {
+    if (!this.#watchingScopes || !this.#page) return;
+    const { status } = this.filter;
+    const shown = [status, this.#page.unreadCount, this.#page.items.map(({ id }) => id)].join();
+    if (this.#scopesFor === shown) return;
+    this.#scopesFor = shown;
+    const scopes = await this.#session.client.scopes(status).catch(() => undefined);
+    if (this.#scopesFor !== shown) return;
+    if (scopes) this.scopes = scopes;
+    else this.#scopesFor = undefined;
+    this.#session.notify();
+  }
+}

@@ -1,0 +1,203 @@
+import { Client, type ClientOptions, codeOf } from "./client.ts";
+import { isUnread } from "./item.ts";
+import { listen } from "./live.ts";
+import type { Badge, Item } from "./types.ts";
+
+const POLL = 30_000;
+// A burst of hints costs one fetch in each of these.
+const HINT_GAP = 400;
+// The answers after which asking again is pointless: nobody signed in, an inactive reader, the inbox off.
+const FINAL = ["SIGNED_OUT", "READER_INACTIVE", "NOT_FOUND"];
+
+export interface SessionOptions extends ClientOptions {
+  /** Called after the reader has marked, dismissed, cleared or restored something. */
+  onChange?: () => void;
+}
+
+export type Failure = "offline" | "error";
+
+export const failureOf = (error: unknown): Failure => (codeOf(error) === "OFFLINE" ? "offline" : "error");
+
+/** What a write is expected to do, which is shown until the server has answered. */
+export interface Change {
+  item?: (item: Item) => Item;
+  badge?: (badge: Badge) => Badge;
+}
+
+/** An open list, which the session keeps current. */
+export interface List {
+  refresh(): Promise<void>;
+  commit(change: Change): void;
+}
+
+export const addUnread =
+  (delta: number) =>
+  (badge: Badge): Badge =>
+    badge.unreadCountCapped ? badge : { ...badge, unreadCount: Math.max(0, badge.unreadCount + delta) };
+
+/** One reader's live state. It fetches only while it has subscribers. */
+export class Session {
+  readonly client: Client;
+  /** Why the last fetch of the badge failed, if it did. */
+  failure?: Failure;
+  /** The reader has signed out or has no inbox. An ended session fetches nothing. */
+  ended = false;
+  /** @internal */
+  readonly lists = new Set<List>();
+
+  readonly #onChange?: () => void;
+  readonly #subscribers = new Set<() => void>();
+  #running?: AbortController;
+  #badge?: Badge;
+  #pending: Change[] = [];
+  #writes: Promise<unknown> = Promise.resolve();
+  // Reads are numbered as they start, and an answer counts only if nothing newer is known.
+  #lastRead = 0;
+  #lastReadBeforeWrite = 0;
+  #badgeRead = 0;
+
+  constructor(options: SessionOptions) {
+    this.client = new Client(options);
+    this.#onChange = options.onChange;
+  }
+
+  /** The unread count, once it is known. */
+  get badge(): Badge | undefined {
+    return this.#badge && this.#pending.reduce((badge, change) => change.badge?.(badge) ?? badge, this.#badge);
+  }
+
+  /** Calls back after every change to the session or its feeds, and returns the way to stop. */
+  subscribe(subscriber: () => void): () => void {
+    this.#subscribers.add(subscriber);
+    if (!this.#running && !this.ended) this.#start();
+    return () => {
+      this.#subscribers.delete(subscriber);
+      if (this.#subscribers.size === 0) this.#stop();
+    };
+  }
+
+  end(): void {
+    this.ended = true;
+    this.#badge = undefined;
+    this.#stop();
+    this.notify();
+  }
+
+  /** Fetches the open feeds, which carry the count, or else the count alone. */
+  async refresh(): Promise<void> {
+    if (!this.#running) return;
+    if (this.lists.size > 0) {
+      await Promise.all([...this.lists].map((list) => list.refresh()));
+      return;
+    }
+    const read = this.beginRead();
+    await this.client.badge().then(
+      (badge) => this.endRead(read, badge),
+      (error) => this.endRead(read, undefined, error),
+    );
+  }
+
+  setRead(item: Item, read: boolean): Promise<void> {
+    return this.#patch(item, { readAt: stamp(read) }, () => this.client.setRead(item.id, read));
+  }
+
+  setDismissed(item: Item, dismissed: boolean): Promise<void> {
+    return this.#patch(item, { dismissedAt: stamp(dismissed) }, () => this.client.setDismissed(item.id, dismissed));
+  }
+
+  /** Undoes a Clear. */
+  restore(ids: string[]): Promise<void> {
+    return this.write({}, () => this.client.restore(ids));
+  }
+
+  /** @internal Writes go one at a time, so the reader's last word wins. A failed one stops being shown. */
+  async write(change: Change, send: () => Promise<void>): Promise<void> {
+    this.#pending.push(change);
+    this.notify();
+    const sent = this.#writes.then(send);
+    this.#writes = sent.catch(() => {});
+    try {
+      await sent;
+      this.#badge &&= change.badge?.(this.#badge) ?? this.#badge;
+      for (const list of this.lists) list.commit(change);
+      if (this.#onChange) queueMicrotask(this.#onChange);
+    } finally {
+      this.#pending.shift();
+      this.#lastReadBeforeWrite = this.#lastRead;
+      this.notify();
+      if (this.#pending.length === 0) void this.refresh();
+    }
+  }
+
+  /** @internal An item as it will be once the pending writes have landed. */
+  expected(item: Item): Item {
+    return this.#pending.reduce((changed, change) => change.item?.(changed) ?? changed, item);
+  }
+
+  /** @internal */
+  beginRead(): number {
+    return ++this.#lastRead;
+  }
+
+  /** @internal A read that overlapped a write may show either side of it. The write refreshes when it ends. */
+  isSound(read: number): boolean {
+    return !this.ended && this.#pending.length === 0 && read > this.#lastReadBeforeWrite;
+  }
+
+  /** @internal */
+  endRead(read: number, badge?: Badge, error?: unknown): void {
+    if (FINAL.includes(codeOf(error))) this.end();
+    if (this.isSound(read) && read > this.#badgeRead) {
+      this.#badgeRead = read;
+      this.failure = badge ? undefined : failureOf(error);
+      if (badge) this.#badge = { unreadCount: badge.unreadCount, unreadCountCapped: badge.unreadCountCapped };
+    }
+    this.notify();
+  }
+
+  /** @internal */
+  notify(): void {
+    for (const subscriber of this.#subscribers) subscriber();
+  }
+
+  #patch(item: Item, patch: Partial<Item>, send: () => Promise<void>): Promise<void> {
+    const delta = Number(isUnread({ ...item, ...patch })) - Number(isUnread(item));
+    const change = (other: Item): Item => (other.id === item.id ? { ...other, ...patch } : other);
+    return this.write({ item: change, badge: addUnread(delta) }, send);
+  }
+
+  #start(): void {
+    this.#running = new AbortController();
+    const { signal } = this.#running;
+    const refresh = (): void => void this.refresh();
+    const poll = setInterval(refresh, POLL);
+    signal.addEventListener("abort", () => clearInterval(poll));
+    for (const change of ["online", "offline"]) globalThis.addEventListener?.(change, refresh, { signal });
+    listen(this.client, throttle(refresh, HINT_GAP), signal);
+    // A feed that opens in this same turn fetches the count with its list.
+    queueMicrotask(() => this.lists.size > 0 || refresh());
+  }
+
+  #stop(): void {
+    this.#running?.abort();
+    this.#running = undefined;
+  }
+}
+
+export const stamp = (set: boolean): string | null => (set ? new Date().toISOString() : null);
+
+/** Runs at once, then at most once per gap, and always after the last call. */
+function throttle(run: () => void, gap: number): () => void {
+  let resting = false;
+  let owed = false;
+  return function call(): void {
+    owed = resting;
+    if (resting) return;
+    resting = true;
+    run();
+    setTimeout(() => {
+      resting = false;
+      if (owed) call();
+    }, gap);
+  };
+}

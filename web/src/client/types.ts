@@ -1,0 +1,112 @@
+// The reader's side of the HTTP API. Times are RFC 3339 text.
+
+export type Tab = "all" | "unread" | "resolved" | "dismissed";
+
+export interface Filter {
+  status: Tab;
+  q?: string;
+  kinds?: string[];
+  scope?: string;
+}
+
+export type Tone = "neutral" | "info" | "success" | "warning" | "danger";
+
+/** Every string is plain text except `html`, which the server has sanitised. */
+export type Block =
+  | { type: "facts"; label?: string; items: { label: string; value: string }[] }
+  | { type: "stat"; label?: string; value: string; text?: string }
+  | { type: "state" | "callout"; label?: string; text: string; tone?: Tone }
+  | { type: "note"; text: string }
+  | { type: "quote"; text: string; author?: string; at?: string }
+  | { type: "compare"; label?: string; before?: string; after?: string }
+  | { type: "markdown"; html: string };
+
+export interface Action {
+  id: string;
+  type: "link" | "button" | "reply";
+  label: string;
+  primary?: boolean;
+  target?: string;
+}
+
+export interface Scope {
+  id: string;
+  name: string;
+}
+
+export interface Workflow {
+  state: "pending" | "resolved" | "expired";
+  reason?: string;
+  transition?: string;
+}
+
+export interface View {
+  label: string;
+  available: boolean;
+  headline: string;
+  keyFact?: string;
+  icon?: string;
+  blocks?: Block[];
+  actions?: Action[];
+  workflow?: Workflow;
+  scope?: Scope;
+}
+
+export interface Item {
+  id: string;
+  eventId: string;
+  kind: string;
+  sourceId?: string;
+  createdAt: string;
+  readAt: string | null;
+  dismissedAt: string | null;
+  resolvedAt: string | null;
+  view: View;
+}
+
+export interface Badge {
+  unreadCount: number;
+  unreadCountCapped: boolean;
+}
+
+export interface Page extends Badge {
+  items: Item[];
+  hasMore: boolean;
+  nextCursor: string | null;
+  listedAt: string;
+  applied?: Partial<Filter>;
+}
+
+export interface Count {
+  count: number;
+  capped: boolean;
+}
+
+export interface Cleared {
+  /** Exactly the notices that were dismissed. Restoring them undoes it. */
+  ids: string[];
+  /** How many were kept because they wait for an answer. */
+  waiting: number;
+  waitingByKind: Record<string, number>;
+}
+
+export type Delivery = "off" | "immediate" | "daily";
+
+export interface Preferences {
+  version: number;
+  /** Only what the reader has chosen. A category that is not here has its default. */
+  categories: Record<string, Delivery>;
+  digestTime: string;
+  timeZone: string;
+  mutedScopes: string[];
+  categoryOptions: { id: string; label: string; default: Delivery }[];
+  mutedScopeNames: Record<string, string>;
+}
+
+/** With nothing to send, subject, html and text are empty. */
+export interface DigestPreview {
+  subject: string;
+  html: string;
+  text: string;
+  scheduledFor: string;
+}

@@ -1,0 +1,135 @@
+import { css, html, nothing, type TemplateResult } from "lit";
+import { iconButton } from "./base.ts";
+import { connection } from "./connection.ts";
+import { badgeText } from "./format.ts";
+import { icon } from "./icons.ts";
+import { ListElement, listStyles } from "./list.ts";
+import { theme } from "./theme.ts";
+
+const MARGIN = 8;
+
+/** `<belfry-bell>`: the unread count, and a panel of the newest open notices. */
+export class BelfryBell extends ListElement {
+  static override properties = { href: {}, settingsHref: { attribute: "settings-href" } };
+
+  /** The page that holds `<belfry-inbox>`. */
+  declare href?: string;
+  /** The page that holds `<belfry-preferences>`. */
+  declare settingsHref?: string;
+
+  #whileOpen?: AbortController;
+
+  protected override sessionChanged(): void {
+    this.#close();
+    this.#setOpen(false);
+  }
+
+  protected override willUpdate(): void {
+    if (this.session?.ended && this.feed) this.sessionChanged();
+  }
+
+  protected override render(): TemplateResult | typeof nothing {
+    if (!this.session || this.session.ended) return nothing;
+    const { strings } = connection;
+    const count = badgeText(this.session.badge);
+    const name = count ? strings.bell(count) : strings.title;
+    return html`<button class="icon bell" part="button" popovertarget="panel" aria-haspopup="dialog"
+        aria-expanded=${Boolean(this.feed)} aria-label=${name}>
+        ${icon("bell")}${count ? html`<span class="badge" part="badge" dir="ltr">${count}</span>` : nothing}
+      </button>
+      <span class="unseen" aria-live="polite">${count && !this.feed ? name : nothing}</span>
+      <div id="panel" class="box" part="panel" popover role="dialog" aria-label=${strings.title} tabindex="-1" autofocus data-home
+        @beforetoggle=${(event: ToggleEvent) => this.#setOpen(event.newState === "open")}
+        @focusout=${this.#onFocusOut} @click=${this.#onClick}>
+        ${this.feed ? this.#renderPanel() : nothing}
+      </div>`;
+  }
+
+  #renderPanel(): TemplateResult {
+    const { strings } = connection;
+    const { href, settingsHref } = this;
+    return html`<div class="row top">
+        <h2 class="grow">${strings.title}</h2>
+        ${this.renderTidying()}${iconButton("cross", strings.close, () => this.#close())}
+      </div>
+      <div class="scroll">${this.renderList()}</div>
+      ${this.renderToast()}
+      <div class="row bottom" ?hidden=${!href && !settingsHref}>
+        ${href ? html`<a class="button quiet" href=${href}>${strings.viewAll}</a>` : nothing}
+        ${settingsHref ? html`<a class="icon" href=${settingsHref} aria-label=${strings.settings} title=${strings.settings}>${icon("sliders")}</a>` : nothing}
+      </div>`;
+  }
+
+  #setOpen(open: boolean): void {
+    this.#whileOpen?.abort();
+    this.openFeed(open);
+    if (!open) return;
+    this.#whileOpen = new AbortController();
+    const options = { signal: this.#whileOpen.signal, capture: true, passive: true };
+    for (const type of ["resize", "scroll"]) addEventListener(type, () => this.#place(), options);
+    this.#place();
+  }
+
+  #close(): void {
+    this.find("#panel:popover-open")?.hidePopover();
+  }
+
+  /** Puts the panel on the side of the bell that has more room. The styles keep it on the screen. */
+  #place(): void {
+    const { top, bottom, left, right } = this.getBoundingClientRect();
+    const { clientWidth, clientHeight } = document.documentElement;
+    const below = top < clientHeight - bottom;
+    const leftwards = left > clientWidth - right;
+    const gap = `${(below ? bottom : clientHeight - top) + MARGIN}px`;
+    const side = `clamp(${MARGIN}px, ${leftwards ? clientWidth - right : left}px, 100% - var(--width) - ${MARGIN}px)`;
+    const style = this.find("#panel")?.style;
+    style?.setProperty("--gap", gap);
+    style?.setProperty(
+      "inset",
+      [below ? gap : "auto", leftwards ? side : "auto", below ? "auto" : gap, leftwards ? "auto" : side].join(" "),
+    );
+  }
+
+  /** The panel is not modal, and must not cover what the reader has tabbed to. */
+  #onFocusOut({ relatedTarget }: FocusEvent): void {
+    if (relatedTarget instanceof Node && !this.renderRoot.contains(relatedTarget) && !relatedTarget.contains(this)) {
+      this.#close();
+    }
+  }
+
+  #onClick(event: MouseEvent): void {
+    // Later, since the link has yet to be followed.
+    if (event.composedPath().some((node) => node instanceof HTMLAnchorElement)) setTimeout(() => this.#close());
+  }
+
+  static override styles = [
+    theme,
+    listStyles,
+    css`
+      :host { display: inline-flex; color: inherit; vertical-align: middle; }
+      .bell { position: relative; width: 2.7em; height: 2.7em; color: inherit; }
+      .bell:hover, .bell[aria-expanded="true"] { background: color-mix(in srgb, currentColor 10%, transparent); color: inherit; }
+      .bell svg { width: 1.55em; height: 1.55em; }
+      .badge {
+        position: absolute; top: 0; left: 52%; min-width: 1.5em; padding: 0 0.35em; border-radius: 1em;
+        background: var(--belfry-badge, var(--accent)); color: var(--on-accent);
+        font-size: 0.78em; font-weight: 600; line-height: 1.5; text-align: center; white-space: nowrap;
+      }
+      :host(:dir(rtl)) .badge { right: 52%; left: auto; }
+      #panel {
+        --width: min(var(--belfry-panel-width, 30em), 100vw - 16px);
+        flex-direction: column; width: var(--width); max-height: min(44em, 100dvh - var(--gap) - 8px); margin: 0; padding: 0;
+        overflow: hidden; color: var(--text); white-space: normal; box-shadow: 0 12px 40px #0003, 0 2px 6px #0001;
+      }
+      #panel:popover-open { display: flex; }
+      .top { gap: 0; padding: 0.55em; padding-inline-start: 1.15em; border-bottom: 1px solid var(--line); }
+      .top h2 { min-width: fit-content; }
+      .top .button { padding-inline: 0.5em; font-size: 0.93em; }
+      .scroll { position: relative; overflow-y: auto; overscroll-behavior: contain; }
+      .bottom { justify-content: space-between; padding: 0.4em 0.55em; border-top: 1px solid var(--line); }
+      @media (prefers-reduced-motion: no-preference) {
+        #panel { transition: translate 0.12s; @starting-style { translate: 0 -6px; } }
+      }
+    `,
+  ];
+}

@@ -1,0 +1,63 @@
+import { Session, type SessionOptions } from "../client/session.ts";
+import type { Action, Item } from "../client/types.ts";
+import { english, type Strings } from "./strings.ts";
+
+export interface ActionRequest {
+  item: Item;
+  action: Action;
+  /** What the reader typed, for a reply. */
+  text?: string;
+}
+
+export interface ConnectOptions extends SessionOptions {
+  /** Carries out a button or a reply. The card waits for it, and shows the message of an ActionError. */
+  onAction?: (request: ActionRequest) => unknown;
+  /** Called when the reader really opens a card, and never for Mark as read. */
+  onOpen?: (item: Item) => void;
+  /** Follows a link to this origin, for an app with a router of its own. */
+  onNavigate?: (path: string) => void;
+  /** Labels by kind ID for the Kind filter, which otherwise offers the kinds it has listed. */
+  kinds?: Record<string, string>;
+  strings?: Partial<Strings>;
+  /** For dates and numbers. The default is the page's `lang`. */
+  locale?: string;
+}
+
+/** A refusal whose message is fit for the reader. Any other error gets a general one. */
+export class ActionError extends Error {}
+
+/** What the elements of a page share. */
+export const connection: { session?: Session; options?: ConnectOptions; strings: Strings } = { strings: english };
+
+export const watchers = new Set<() => void>();
+
+/** Signs a reader in to every element on the page, in place of any other. */
+export function connect(options: ConnectOptions): Session {
+  const session = new Session(options);
+  connection.options = options;
+  connection.strings = { ...english, ...options.strings };
+  replaceSession(session);
+  return session;
+}
+
+/** Signs the reader out. The elements forget what they showed, and stop fetching. */
+export function disconnect(): void {
+  connection.session?.end();
+  for (const watcher of watchers) watcher();
+}
+
+function replaceSession(session: Session): void {
+  connection.session?.end();
+  connection.session = session;
+  for (const watcher of watchers) watcher();
+}
+
+/** Offers a plain click on a link to the host's router. */
+export function routeLink(event: MouseEvent): void {
+  const onNavigate = connection.options?.onNavigate;
+  const link = event.composedPath().find((node) => node instanceof HTMLAnchorElement);
+  const modified = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
+  if (!onNavigate || link?.origin !== location.origin || modified || event.defaultPrevented) return;
+  event.preventDefault();
+  onNavigate(link.pathname + link.search + link.hash);
+}

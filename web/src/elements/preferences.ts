@@ -1,0 +1,233 @@
+import { css, html, nothing, type PropertyValues, type TemplateResult } from "lit";
+import { live } from "lit/directives/live.js";
+import { codeOf } from "../client/client.ts";
+import { failureOf } from "../client/session.ts";
+import type { Delivery, DigestPreview, Preferences, Scope } from "../client/types.ts";
+import { blank, SessionElement } from "./base.ts";
+import { connection } from "./connection.ts";
+import { fullTime } from "./format.ts";
+import { theme } from "./theme.ts";
+
+type Edit = (p: Preferences) => Partial<Preferences>;
+
+const DELIVERIES: Delivery[] = ["off", "immediate", "daily"];
+
+const muting =
+  (id: string, muted: boolean): Edit =>
+  ({ mutedScopes }) => ({ mutedScopes: [...mutedScopes.filter((other) => other !== id), ...(muted ? [id] : [])] });
+
+const chosenIn = (event: Event): string => (event.target as HTMLInputElement).value;
+
+/** All that the element knows of one reader. A late answer for another lands in an object that nobody shows. */
+class Form {
+  saved?: Preferences;
+  error?: unknown;
+  /** Shown at once, and saved one at a time. */
+  edits: Edit[] = [];
+  saving: Promise<unknown> = Promise.resolve();
+  scopes: Scope[] = [];
+  preview?: DigestPreview;
+  previewRequest?: Promise<DigestPreview>;
+  muteApplied?: string;
+}
+
+/** `<belfry-preferences>`: what the reader gets by email. Each change is saved as it is made. */
+export class BelfryPreferences extends SessionElement {
+  static override properties = { mute: {} };
+
+  /** The ID of a scope to mute on arrival, as in a link from an email. */
+  declare mute?: string;
+
+  #form = new Form();
+
+  protected override get live(): boolean {
+    return false;
+  }
+
+  protected override sessionChanged(): void {
+    void this.#load();
+  }
+
+  async #load(): Promise<void> {
+    const form = new Form();
+    this.#form = form;
+    this.requestUpdate();
+    if (!this.session || this.session.ended) return;
+    const { client } = this.session;
+    try {
+      // The form works without scopes to offer.
+      [form.saved, form.scopes] = await Promise.all([client.preferences(), client.scopes("all").catch(() => [])]);
+    } catch (error) {
+      form.error = error;
+    }
+    this.requestUpdate();
+  }
+
+  protected override updated(changed: PropertyValues): void {
+    const form = this.#form;
+    if (changed.has("mute")) form.muteApplied = undefined;
+    if (!this.mute || !form.saved || form.muteApplied === this.mute) return;
+    form.muteApplied = this.mute;
+    void this.#muteScope(this.mute);
+  }
+
+  async #muteScope(id: string): Promise<void> {
+    if (!(await this.attempt(this.#save(muting(id, true))))) return;
+    this.say(connection.strings.wasMuted(this.#nameOf(id)), () => this.#save(muting(id, false)));
+  }
+
+  async #change(edit: Edit): Promise<void> {
+    this.say();
+    if (await this.attempt(this.#save(edit))) this.say(connection.strings.saved);
+  }
+
+  async #save(edit: Edit): Promise<void> {
+    const form = this.#form;
+    const client = this.session?.client;
+    form.edits.push(edit);
+    this.requestUpdate();
+    const saved = form.saving.then(async () => {
+      try {
+        form.saved &&= await client?.editPreferences(form.saved, edit);
+      } finally {
+        form.edits.shift();
+        this.requestUpdate();
+      }
+    });
+    form.saving = saved.catch(() => {});
+    await saved;
+    if (form.previewRequest) void this.attempt(this.#loadPreview());
+  }
+
+  async #loadPreview(): Promise<void> {
+    const form = this.#form;
+    const request = this.session?.client.digestPreview();
+    form.previewRequest = request;
+    const preview = await request;
+    if (form.previewRequest === request) form.preview = preview;
+    this.requestUpdate();
+  }
+
+  #nameOf(id: string): string {
+    const { saved, scopes } = this.#form;
+    const names = new Map(Object.entries(saved?.mutedScopeNames ?? {}));
+    return names.get(id) || scopes.find((scope) => scope.id === id)?.name || connection.strings.unnamedScope;
+  }
+
+  protected override render(): TemplateResult {
+    const { strings } = connection;
+    const { saved, edits, error } = this.#form;
+    if (this.session?.ended || ["NOT_FOUND", "SIGNED_OUT", "READER_INACTIVE"].includes(codeOf(error))) {
+      return html`<div class="box">${blank("mail", strings.emailOff)}</div>`;
+    }
+    if (error) return html`<div class="box">${blank("alert", strings[failureOf(error)], () => this.#load())}</div>`;
+    if (!saved) return html`<div class="box">${blank("clock", strings.loading)}</div>`;
+    const shown = { ...saved };
+    for (const edit of edits) Object.assign(shown, edit(shown));
+    const section = (title: string, hint: string, content: TemplateResult): TemplateResult =>
+      html`<section class="box" part="section"><div><h2>${title}</h2><p class="muted">${hint}</p></div>${content}</section>`;
+    return html`<div class="sections" tabindex="-1" data-home>
+        ${section(strings.categories, strings.categoriesHint, this.#renderCategories(shown))}
+        ${section(strings.digest, strings.digestHint, this.#renderDigest(shown))}
+        ${section(strings.muted, strings.mutedHint, this.#renderMuted(shown))}
+      </div>
+      ${this.renderToast()}`;
+  }
+
+  #renderCategories({ categories, categoryOptions }: Preferences): TemplateResult {
+    const chosen = new Map(Object.entries(categories));
+    return html`${categoryOptions.map(
+      ({ id, label, default: fallback }) => html`<div class="row" role="radiogroup" aria-label=${label}>
+        <span class="name"><bdi>${label}</bdi></span>
+        <div class="segments">${DELIVERIES.map(
+          (
+            delivery,
+          ) => html`<label><input type="radio" name=${id} .checked=${live((chosen.get(id) ?? fallback) === delivery)}
+            @change=${() => this.#change((p) => ({ categories: { ...p.categories, [id]: delivery } }))}>${connection.strings[delivery]}</label>`,
+        )}</div>
+      </div>`,
+    )}`;
+  }
+
+  #renderDigest({ digestTime, timeZone }: Preferences): TemplateResult {
+    const { strings } = connection;
+    const here = Intl.DateTimeFormat().resolvedOptions().timeZone;
+    const zones = [...new Set(["UTC", timeZone, here, ...Intl.supportedValuesOf("timeZone")])].sort();
+    const spelt = (zone: string): string => zone.replaceAll("_", " ");
+    const setZone = (zone: string): unknown => this.#change(() => ({ timeZone: zone }));
+    const setTime = (time: string): unknown => time && this.#change(() => ({ digestTime: time }));
+    const onToggle = (event: ToggleEvent): void => {
+      this.#form.preview = this.#form.previewRequest = undefined;
+      if (event.newState === "open") void this.attempt(this.#loadPreview());
+      this.requestUpdate();
+    };
+    return html`<label class="row"><span class="name">${strings.digestTime}</span>
+        <input class="field" type="time" required .value=${live(digestTime)} @change=${(e: Event) => setTime(chosenIn(e))}>
+      </label>
+      <div class="row">
+        <label class="name" for="zone">${strings.timeZone}</label>
+        ${here === timeZone ? nothing : html`<button class="button quiet" @click=${() => setZone(here)}>${strings.switchTimeZone(spelt(here))}</button>`}
+        <select id="zone" class="field" @change=${(e: Event) => setZone(chosenIn(e))}>${zones.map(
+          (zone) => html`<option value=${zone} .selected=${live(zone === timeZone)}>${spelt(zone)}</option>`,
+        )}</select>
+      </div>
+      <details @toggle=${onToggle}><summary>${strings.preview}</summary>${this.#renderPreview()}</details>`;
+  }
+
+  #renderPreview(): TemplateResult {
+    const { strings } = connection;
+    const { preview } = this.#form;
+    if (!preview) return html`<p class="muted">${strings.loading}</p>`;
+    const due = strings.scheduled(fullTime(preview.scheduledFor));
+    if (!preview.html) return html`<p class="muted">${due} ${strings.emptyDigest}</p>`;
+    // The sandbox allows no new window, so the base makes every link inert.
+    return html`<p><b dir="auto">${preview.subject}</b> <span class="muted">${due}</span></p>
+      <iframe class="box" sandbox="" title=${strings.preview} .srcdoc=${`<base target="_blank">${preview.html}`}></iframe>`;
+  }
+
+  #renderMuted({ mutedScopes }: Preferences): TemplateResult {
+    const { strings } = connection;
+    const others = this.#form.scopes.filter(({ id }) => !mutedScopes.includes(id));
+    // Either button may go with its row.
+    const keepFocus = (): unknown => this.find("[data-home]")?.focus({ preventScroll: true });
+    const mute = (): void => {
+      keepFocus();
+      void this.#muteScope(this.find<HTMLSelectElement>("#scope")?.value ?? "");
+    };
+    const unmute = (id: string): void => {
+      keepFocus();
+      void this.#change(muting(id, false));
+    };
+    return html`${mutedScopes.map(
+      (id) => html`<div class="row" role="group" aria-label=${this.#nameOf(id)}>
+        <span class="name"><bdi>${this.#nameOf(id)}</bdi></span>
+        <button class="button" @click=${() => unmute(id)}>${strings.unmute}</button>
+      </div>`,
+    )}
+      <div class="row" ?hidden=${others.length === 0}>
+        <label class="name" for="scope">${strings.muteScope}</label>
+        <select id="scope" class="field">${others.map(({ id, name }) => html`<option value=${id}>${name || id}</option>`)}</select>
+        <button class="button" @click=${mute}>${strings.mute}</button>
+      </div>`;
+  }
+
+  static override styles = [
+    theme,
+    css`
+      .sections { display: grid; grid-template-columns: minmax(0, 1fr); gap: 1.15em; }
+      section > * { padding: 0.7em 1.15em; border-top: 1px solid var(--line); }
+      section > :first-child { padding-block: 1em; border: 0; }
+      .name { flex: 1 1 7em; }
+      .segments { display: flex; padding: 2px; border-radius: calc(var(--radius) * 0.7); background: var(--wash); }
+      .segments label {
+        position: relative; padding: 0.35em 0.8em; border-radius: calc(var(--radius) * 0.55); color: var(--muted); font-weight: 500;
+      }
+      .segments input { position: absolute; inset: 0; width: 100%; height: 100%; margin: 0; border-radius: inherit; appearance: none; cursor: pointer; }
+      .segments label:has(:checked) { outline: 1px solid var(--line); background: var(--surface); color: var(--accent); box-shadow: 0 1px 3px #0002; }
+      select.field { max-width: min(100%, 17em); }
+      summary { padding-block: 0.3em; color: var(--accent); font-weight: 500; }
+      details p { margin-block: 0.5em; }
+      iframe { display: block; width: 100%; height: 32em; }
+    `,
+  ];
+}
