@@ -33,16 +33,19 @@ func (s session) customer() customer {
 	return c
 }
 
+func (b *bank) readSession(r *http.Request) (s session, valid bool) {
+	cookie, err := r.Cookie(sessionCookie)
+	if err == nil {
+		_, err = jwt.ParseWithClaims(cookie.Value, &s, func(*jwt.Token) (any, error) { return b.secret("sessions"), nil },
+			jwt.WithValidMethods([]string{"HS256"}), jwt.WithExpirationRequired(), jwt.WithTimeFunc(b.Now))
+	}
+	return s, err == nil
+}
+
 func (b *bank) authenticate(next http.Handler) http.Handler {
-	secret := b.secret("sessions")
-	parser := jwt.NewParser(jwt.WithValidMethods([]string{"HS256"}), jwt.WithExpirationRequired(), jwt.WithTimeFunc(b.Now))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var s session
-		cookie, err := r.Cookie(sessionCookie)
-		if err == nil {
-			_, err = parser.ParseWithClaims(cookie.Value, &s, func(*jwt.Token) (any, error) { return secret, nil })
-		}
-		if err != nil {
+		s, valid := b.readSession(r)
+		if !valid {
 			b.refuse(w, r, errSignedOut)
 			return
 		}

@@ -1,0 +1,41 @@
+import { type ApiProblem, endsSession } from "./reply.ts";
+
+/** What the end of a send means for its key. */
+export type Verdict =
+  /** The server may hold the key. A new one could pay twice. */
+  | "keep"
+  /** Keep the key, and present a new authorisation with it. */
+  | "reauthorize"
+  /** The server has said no, and nothing committed. */
+  | "drop"
+  /** The server may have acted, and sending again would not say. */
+  | "verify"
+  /** The request was turned away before its key was read, which says nothing about earlier sends. */
+  | "unread";
+
+const byCode = new Map<string, Verdict>([
+  ["IDEMPOTENCY_IN_FLIGHT", "keep"],
+  ["NETWORK", "keep"],
+  ["PARSE", "keep"],
+  ["AUTHORIZATION_EXPIRED", "reauthorize"],
+  ["AUTHORIZATION_INVALID", "reauthorize"],
+  ["INVALID_PIN", "drop"],
+  ["IDEMPOTENCY_KEY_REUSE", "drop"],
+  ["IDEMPOTENCY_KEY_MISSING", "drop"],
+  ["IDEMPOTENCY_KEY_INVALID", "drop"],
+  ["IDEMPOTENCY_RESULT_UNKNOWN", "verify"],
+  ["HTTP_409", "verify"], // It may be an IN_FLIGHT.
+  ["SCHEMA", "verify"],
+  ["ABORTED", "verify"],
+  ["STEP_UP_REQUIRED", "unread"],
+  ["STEP_UP_CANCELLED", "unread"],
+]);
+
+/** The code decides. The status only tells an unlisted refusal from an unlisted fault. */
+export function verdictOf(problem: ApiProblem): Verdict {
+  const listed = byCode.get(problem.errorCode);
+  if (listed) return listed;
+  if (Math.floor((problem.status ?? 0) / 100) !== 4) return "keep";
+  // A 4xx with no code comes from a gateway, not from the business.
+  return endsSession(problem) || problem.errorCode.startsWith("HTTP_") ? "unread" : "drop";
+}
