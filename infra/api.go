@@ -23,22 +23,22 @@ const (
 func (d *deployment) addAPI(liveURL string) {
 	d.SecretKey = d.newSecret("SecretKey", "The key that producers send to Belfry")
 	d.ReaderSecret = d.newSecret("ReaderSecret", "The key that signs the tokens of Belfry's readers")
-	signingKey := d.newSecret("SigningKey", "The key of Belfry's idempotency fingerprints")
+	d.signingKey = d.newSecret("SigningKey", "The key of Belfry's idempotency fingerprints and unsubscribe links")
 
 	api := d.newFunction("api", gatewayTimeout, settings{
 		"SECRET_KEY":    *secretARN(d.SecretKey),
 		"READER_SECRET": *secretARN(d.ReaderSecret),
-		"SIGNING_KEY":   *secretARN(signingKey),
+		"SIGNING_KEY":   *secretARN(d.signingKey),
 		"LIVE_URL":      liveURL,
 	})
-	for _, secret := range []awssecretsmanager.ISecret{d.SecretKey, d.ReaderSecret, signingKey} {
+	for _, secret := range []awssecretsmanager.ISecret{d.SecretKey, d.ReaderSecret, d.signingKey} {
 		allow(api, *secretARN(secret), "secretsmanager:GetSecretValue")
 	}
 	d.intake.allow(api, "PutItem")
-	d.inbox.allow(api, "Query", "GetItem", "UpdateItem")
+	d.inbox.allow(api, "Query", "GetItem", "BatchGetItem", "UpdateItem")
 	d.inbox.allowQuery(api, "unread")
-	d.work.allow(api, "GetItem", "BatchGetItem", "PutItem", "UpdateItem", "DeleteItem")
-	d.directory.allow(api, "GetItem", "BatchGetItem", "Query", "PutItem", "UpdateItem")
+	d.work.allow(api, "Query", "GetItem", "BatchGetItem", "PutItem", "UpdateItem", "DeleteItem")
+	d.directory.allow(api, "GetItem", "BatchGetItem", "Query", "PutItem", "UpdateItem", "DeleteItem")
 
 	gateway := awsapigatewayv2.NewHttpApi(d.scope, new("HttpApi"), &awsapigatewayv2.HttpApiProps{
 		ApiName:            new(*d.stack().StackName() + "-api"),
@@ -50,8 +50,12 @@ func (d *deployment) addAPI(liveURL string) {
 		StageName: new("$default"), AutoDeploy: new(true), Throttle: d.throttle(),
 	})
 	d.URL = *gateway.ApiEndpoint()
+	api.AddEnvironment(new("BELFRY_API_URL"), new(d.publicURL()), nil)
 	d.output("Url", &d.URL, "The address of the API")
 }
+
+// publicURL is the API's address in mail.
+func (d *deployment) publicURL() string { return cmp.Or(d.props.APIURL, d.URL) }
 
 func (d *deployment) throttle() *awsapigatewayv2.ThrottleSettings {
 	rate := float64(cmp.Or(d.props.RequestsPerSecond, defaultRate))

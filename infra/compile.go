@@ -11,7 +11,7 @@ import (
 
 const mains = "github.com/belfry-notify/belfry/functions/"
 
-var functionNames = []string{"api", "capture", "sweep", "notices", "live", "fanout"}
+var functionNames = []string{"api", "capture", "sweep", "notices", "live", "fanout", "mailer", "digest", "feedback"}
 
 // compile builds each function into its codeDir.
 func (d *deployment) compile() error {

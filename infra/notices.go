@@ -22,12 +22,12 @@ const defaultLeaseSeconds = 120
 func (d *deployment) addNotices() awslambda.Function {
 	// By default SES silently drops all mail to anyone who once reported a
 	// message as spam. This set overrides that.
-	set := awsses.NewConfigurationSet(d.scope, new("SecurityMail"), &awsses.ConfigurationSetProps{
+	d.securityMail = awsses.NewConfigurationSet(d.scope, new("SecurityMail"), &awsses.ConfigurationSetProps{
 		SuppressionReasons: awsses.SuppressionReasons_BOUNCES_ONLY,
 	})
 
 	lease := time.Duration(cmp.Or(d.props.NoticesLeaseSeconds, defaultLeaseSeconds)) * time.Second
-	notices := d.newFunction("notices", lease, settings{"NOTICES_CONFIGURATION_SET": *set.ConfigurationSetName()})
+	notices := d.newFunction("notices", lease, settings{"NOTICES_CONFIGURATION_SET": *d.securityMail.ConfigurationSetName()})
 	everyMinute(notices)
 
 	d.work.allow(notices, "PutItem", "UpdateItem")
@@ -37,14 +37,11 @@ func (d *deployment) addNotices() awslambda.Function {
 		allow(notices, d.arn("dynamodb", "table", d.props.AuditTable), "dynamodb:GetItem")
 	}
 
-	switch {
-	case d.props.runner() == "":
+	if d.props.runner() == "" {
 		awscdk.Annotations_Of(d.scope).AddWarningV2(new("belfry:noRunner"), new(
 			"Security notices will stay owed: set Sender, NoticesContact, AppURL and ProductName, or set NoticesRunner to none."), nil)
-	case d.props.SMTPSecretARN != "":
-		allow(notices, d.props.SMTPSecretARN, "secretsmanager:GetSecretValue")
-	case d.props.Sender != "":
-		d.allowSending(notices, set)
+	} else {
+		d.allowSending(notices, d.securityMail)
 	}
 	return notices
 }
@@ -53,6 +50,13 @@ func (d *deployment) addNotices() awslambda.Function {
 // the verified identity may be the address or any domain above it, and SES has
 // been seen to check the recipient's identity too.
 func (d *deployment) allowSending(function awslambda.Function, set awsses.ConfigurationSet) {
+	if d.props.SMTPSecretARN != "" {
+		allow(function, d.props.SMTPSecretARN, "secretsmanager:GetSecretValue")
+		return
+	}
+	if d.props.Sender == "" {
+		return
+	}
 	// SES authorises a SendEmail call with raw content as SendRawEmail.
 	send := []string{"ses:SendEmail", "ses:SendRawEmail"}
 	function.AddToRolePolicy(awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{

@@ -39,6 +39,19 @@ type Props struct {
 	// of a secret that holds smtps://user:password@host.
 	SMTPSecretARN string
 
+	// Email switches on opt-in email and digests. Nothing is sent until EmailUnpaused.
+	Email, EmailUnpaused bool
+	// EmailMaxAgeHours is the oldest notice that gets immediate mail. Default 24.
+	EmailMaxAgeHours int
+	// DigestLookbackHours is the oldest notice that a digest takes. Default 48.
+	DigestLookbackHours int
+	// EmailRate is how many mails a second an SMTP server takes. Default 10.
+	EmailRate int
+	// APIURL is the API's address for links in mail, if it has a domain of its own.
+	APIURL string
+	// LogoURL and BrandColor, as #1f2a44, style the head of opt-in mail.
+	LogoURL, BrandColor string
+
 	// NoticesContact says whom to contact about a change that the reader did not make.
 	NoticesContact string
 	// NoticesRunner is none, function or local. Default function, given a contact.
@@ -106,11 +119,23 @@ func (p Props) settings() settings {
 		"NOTICES_BATCH":   number(p.NoticesBatch, ""),
 		"AUDIT_TABLE":     p.AuditTable,
 		"AUDIT_KEY":       p.AuditKey,
+		"EMAIL_MAX_AGE":   number(p.EmailMaxAgeHours, "h"),
+		"DIGEST_LOOKBACK": number(p.DigestLookbackHours, "h"),
+		"EMAIL_RATE":      number(p.EmailRate, ""),
+		"API_URL":         p.APIURL,
+		"LOGO_URL":        p.LogoURL,
+		"BRAND_COLOR":     p.BrandColor,
 		"FANOUT_SLOTS":    number(p.FanoutSlots, ""),
 		"FANOUT_RATE":     number(p.FanoutRate, ""),
 	}
 	if p.InboxOff {
 		s["INBOX"] = "off"
+	}
+	if p.Email {
+		s["EMAIL"] = "on"
+	}
+	if p.EmailUnpaused {
+		s["EMAIL_PAUSED"] = "off"
 	}
 	if p.SMTPSecretARN != "" {
 		s["TRANSPORT"] = "smtp"
@@ -161,7 +186,7 @@ func (p Props) check() error {
 }
 
 var standIns = settings{
-	"SENDER": "name@example.com", "SMTP_URL": "arn:", "LOG_LEVEL": "info", "NOTICES_RUNNER": "function",
+	"SENDER": "name@example.com", "SMTP_URL": "arn:", "LOG_LEVEL": "info", "NOTICES_RUNNER": "function", "BRAND_COLOR": "#000000",
 }
 
 func unresolved(value string) bool { return *awscdk.Token_IsUnresolved(value) }

@@ -36,6 +36,8 @@ var workers = []struct {
 	{"sweep", service.Sweep},
 	{"notices", service.Notices},
 	{"fanout", service.Fanout},
+	{"mailer", service.Mailer},
+	{"digest", service.Digest},
 }
 
 // stack is the local counterpart of the CDK stack: settings, functions, and
@@ -94,6 +96,8 @@ func (s *stack) settings() map[string]string {
 		"BELFRY_SENDER":          "Belfry <notices@belfry.example>",
 		"BELFRY_PRODUCT_NAME":    "Belfry",
 		"BELFRY_APP_URL":         s.info.URL,
+		"BELFRY_EMAIL":           "on",
+		"BELFRY_EMAIL_PAUSED":    "off",
 		"BELFRY_NOTICES_RUNNER":  "local",
 		"BELFRY_NOTICES_CONTACT": "security@belfry.example",
 	}
@@ -104,6 +108,7 @@ func (s *stack) settings() map[string]string {
 	}
 	maps.Copy(env, map[string]string{
 		"BELFRY_URL":             s.info.URL,
+		"BELFRY_API_URL":         s.info.URL,
 		"BELFRY_INTAKE_TABLE":    s.tables.Intake,
 		"BELFRY_INBOX_TABLE":     s.tables.Inbox,
 		"BELFRY_WORK_TABLE":      s.tables.Work,
@@ -178,6 +183,10 @@ func (s *stack) settle(ctx context.Context) error {
 		if _, err := s.jobs[w.name](ctx, service.Tick{}); err != nil {
 			return err
 		}
+	}
+	// The digests that have just been prepared.
+	if _, err := s.jobs["mailer"](ctx, service.Tick{}); err != nil {
+		return err
 	}
 	return s.inbox.Drain(ctx)
 }

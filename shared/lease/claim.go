@@ -71,7 +71,7 @@ func (q *Queue) claim(ctx context.Context, key Item, now time.Time, free express
 	if queued {
 		stamp[attrQueue] = dynamo.S(q.shardOf(key))
 	}
-	row, err := q.db.Swap(ctx, dynamo.Update(q.cfg.Table, l.key, updateOf(stamp), free), types.ReturnValueAllOld)
+	row, err := q.db.Swap(ctx, dynamo.Update(q.cfg.Table, l.key, dynamo.Changes(stamp), free), types.ReturnValueAllOld)
 	if obstacle, refused := dynamo.Refused(err, 0); refused {
 		if dynamo.Text(obstacle, attrToken) != l.token {
 			return nil, q.refusal(obstacle, now)

@@ -89,6 +89,17 @@ func (l *Lease) Commit(ctx context.Context, step Step, with ...types.TransactWri
 	return nil
 }
 
+// Prepare returns a step as an item for a transaction that the caller sends
+// itself. It cancels that transaction once the lease is lost. The Lease does not
+// learn the outcome: after a step that ended it, the next returns ErrLost.
+func (l *Lease) Prepare(step Step) (types.TransactWriteItem, error) {
+	cfg := l.queue.cfg
+	if err := step.check(); err != nil {
+		return types.TransactWriteItem{}, fmt.Errorf("prepare a step in %s: %w", cfg.Name, err)
+	}
+	return l.prepare(step, cfg.Now(), cfg.NewToken()), nil
+}
+
 func (l *Lease) prepare(step Step, now time.Time, receipt string) dynamo.Write {
 	cfg, condition := l.queue.cfg, l.held()
 	if step.verb == remove {
@@ -100,7 +111,7 @@ func (l *Lease) prepare(step Step, now time.Time, receipt string) dynamo.Write {
 		l.stamped = max(l.stamped, now.Add(cfg.Term).UnixMilli())
 		condition = condition.And(reached(attrUntil, time.UnixMilli(l.stamped)))
 	}
-	return dynamo.Update(cfg.Table, l.key, updateOf(step.changes(l, now, receipt)), condition)
+	return dynamo.Update(cfg.Table, l.key, dynamo.Changes(step.changes(l, now, receipt)), condition)
 }
 
 // Fence returns a check for a transaction that the caller sends itself. It

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
@@ -126,16 +125,4 @@ func (s Step) changes(l *Lease, now time.Time, receipt string) Item {
 func backoff(earlierFailures int, limit time.Duration) time.Duration {
 	const longestShift = 28 // Beyond it the duration would overflow.
 	return min(firstBackoff<<min(max(earlierFailures, 0), longestShift), limit)
-}
-
-func updateOf(changes Item) expression.UpdateBuilder {
-	var update expression.UpdateBuilder
-	for _, name := range slices.Sorted(maps.Keys(changes)) {
-		if value := changes[name]; value != nil {
-			update = update.Set(expression.NameNoDotSplit(name), expression.Value(value))
-		} else {
-			update = update.Remove(expression.NameNoDotSplit(name))
-		}
-	}
-	return update
 }

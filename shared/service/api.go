@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/aws/aws-lambda-go/events"
 	"golang.org/x/sync/errgroup"
@@ -11,11 +10,10 @@ import (
 	"github.com/belfry-notify/belfry/shared/internal/auth"
 	"github.com/belfry-notify/belfry/shared/internal/config"
 	"github.com/belfry-notify/belfry/shared/internal/httpapi"
-	"github.com/belfry-notify/belfry/shared/internal/inbox"
 	"github.com/belfry-notify/belfry/shared/internal/ingest"
+	"github.com/belfry-notify/belfry/shared/internal/notice"
+	"github.com/belfry-notify/belfry/shared/internal/ops"
 )
-
-const minSecret = 32
 
 // API builds the handler behind the HTTP API, for payload format 2.0.
 func API(ctx context.Context, o Options) (Handler[events.APIGatewayV2HTTPRequest, events.APIGatewayV2HTTPResponse], error) {
@@ -31,6 +29,11 @@ func API(ctx context.Context, o Options) (Handler[events.APIGatewayV2HTTPRequest
 	if p.OIDCIssuer != "" {
 		gate.Issuer = &auth.Issuer{URL: p.OIDCIssuer, Audience: p.OIDCAudience}
 	}
+	notices, err := notice.NewStore(p.client, p.Settings, p.holder, p.now)
+	if err != nil {
+		return nil, err
+	}
+	digests := p.digests(keys.signing)
 	server := &httpapi.Server{
 		Gate: gate, Commands: p.commands, Events: p.events, Kinds: p.kinds, Recipients: p.recipients, Scopes: p.scopes,
 		Poster: &ingest.Poster{
@@ -38,10 +41,9 @@ func API(ctx context.Context, o Options) (Handler[events.APIGatewayV2HTTPRequest
 			Keys:     &idempotency.Store{Client: p.client, Table: p.DirectoryTable, Secret: []byte(keys.signing), Now: p.now},
 			InboxOff: !bool(p.Inbox), NoRunner: p.NoticesRunner == config.RunnerNone,
 		},
-		Inbox: &inbox.Inbox{
-			Rows: p.rows, Events: p.events, Kinds: p.kinds, Scopes: p.scopes, Recipients: p.recipients, Off: !bool(p.Inbox), Now: p.now,
-		},
-		Hub: p.hub(), LiveURL: p.LiveURL, CORSOrigins: p.CORSOrigins, Log: p.log,
+		Inbox: p.inbox, Preferences: p.preferences, Digests: digests,
+		Explainer: &ops.Explainer{Checker: digests.Checker, Ledger: p.ledger, Notices: notices, EmailOff: !bool(p.Email), Paused: !p.sendsMail()},
+		Hub:       p.hub(), LiveURL: p.LiveURL, CORSOrigins: p.CORSOrigins, Log: p.log,
 	}
 	return behindGateway(server.Handler()), nil
 }
@@ -52,9 +54,7 @@ func (p *parts) keys(ctx context.Context) (k keys, err error) {
 	var group errgroup.Group
 	read := func(into *string, key string, setting config.Secret) {
 		group.Go(func() (err error) {
-			if *into, err = p.secret(ctx, key, setting); err == nil && len(*into) < minSecret {
-				err = fmt.Errorf("%s%s must be at least %d random characters, or the ARN of a secret that holds them", config.Prefix, key, minSecret)
-			}
+			*into, err = p.key(ctx, key, setting)
 			return err
 		})
 	}

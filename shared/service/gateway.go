@@ -14,7 +14,7 @@ import (
 	"github.com/belfry-notify/belfry/shared/internal/httpapi"
 )
 
-// behindGateway serves HTTP API events with an http.Handler whose answers are text.
+// behindGateway serves HTTP API events with an http.Handler.
 func behindGateway(handler http.Handler) Handler[events.APIGatewayV2HTTPRequest, events.APIGatewayV2HTTPResponse] {
 	return func(ctx context.Context, in events.APIGatewayV2HTTPRequest) (out events.APIGatewayV2HTTPResponse, err error) {
 		body := []byte(in.Body)
@@ -40,6 +40,9 @@ func behindGateway(handler http.Handler) Handler[events.APIGatewayV2HTTPRequest,
 		out = events.APIGatewayV2HTTPResponse{StatusCode: response.status, Body: response.String(), Headers: map[string]string{}}
 		for name, values := range response.header {
 			out.Headers[name] = strings.Join(values, ", ")
+		}
+		if strings.HasPrefix(out.Headers["Content-Type"], "image/") {
+			out.Body, out.IsBase64Encoded = base64.StdEncoding.EncodeToString([]byte(out.Body)), true
 		}
 		return out, nil
 	}

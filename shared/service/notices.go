@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -22,7 +23,7 @@ func Notices(ctx context.Context, o Options) (Handler[Tick, Summary], error) {
 	}
 	if p.NoticesRunner != p.role {
 		p.log.InfoContext(ctx, "this process delivers no security notices", "runner", p.NoticesRunner, "process", p.role)
-		return func(context.Context, Tick) (Summary, error) { return Summary{}, nil }, nil
+		return idle, nil
 	}
 	sender, err := p.transport(ctx, p.NoticesConfigurationSet)
 	if err != nil {
@@ -36,10 +37,7 @@ func Notices(ctx context.Context, o Options) (Handler[Tick, Summary], error) {
 		"holder", p.holder, "lease", time.Duration(p.NoticesLease).String(), "batch", p.NoticesBatch, "transport", p.Transport)
 	return func(ctx context.Context, tick Tick) (Summary, error) {
 		report, err := relay.Sweep(ctx, tick.Work)
-		if err != nil {
-			p.log.ErrorContext(ctx, "the security notice sweep failed", "error", err)
-		}
-		return Summary{Done: len(report.Delivered), Waiting: len(report.Failed)}, err
+		return Summary{Done: len(report.Delivered), Waiting: len(report.Failed)}, p.logged(ctx, "the security notice sweep failed", err)
 	}, nil
 }
 
@@ -64,17 +62,20 @@ func (p *parts) transport(ctx context.Context, configurationSet string) (sender 
 	return sender, nil
 }
 
+func (p *parts) sender() transport.Mailbox {
+	name, from, _ := address.ParseMailbox(p.Sender) // Loading the settings has checked it.
+	return transport.Mailbox{Name: cmp.Or(name, p.ProductName), Address: from}
+}
+
 func (p *parts) relay(sender transport.Transport) (*notice.Relay, error) {
 	store, err := notice.NewStore(p.client, p.Settings, p.holder, p.now)
 	if err != nil {
 		return nil, err
 	}
-	// Loading the settings has checked both.
-	name, from, _ := address.ParseMailbox(p.Sender)
-	app, _ := url.Parse(p.AppURL)
+	app, _ := url.Parse(p.AppURL) // Loading the settings has checked it.
 	return &notice.Relay{
 		Store: store, Recipients: p.recipients, Transport: sender, Batch: p.NoticesBatch, Log: p.log,
-		Letterhead: notice.Letterhead{From: transport.Mailbox{Name: name, Address: from}, Product: p.ProductName, AppURL: app, Contact: p.NoticesContact},
+		Letterhead: notice.Letterhead{From: p.sender(), Product: p.ProductName, AppURL: app, Contact: p.NoticesContact},
 		Audit:      notice.Audit{Table: p.AuditTable, PartitionKey: p.AuditKey},
 	}, nil
 }

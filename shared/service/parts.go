@@ -19,14 +19,19 @@ import (
 	"github.com/belfry-notify/belfry/shared/internal/inbox"
 	"github.com/belfry-notify/belfry/shared/internal/ingest"
 	"github.com/belfry-notify/belfry/shared/internal/kind"
+	"github.com/belfry-notify/belfry/shared/internal/mail"
 	"github.com/belfry-notify/belfry/shared/internal/notice"
+	"github.com/belfry-notify/belfry/shared/internal/preference"
 	"github.com/belfry-notify/belfry/shared/internal/recipient"
 	"github.com/belfry-notify/belfry/shared/internal/scope"
 	"github.com/belfry-notify/belfry/shared/lease"
 )
 
-// Lambda allows a function 10 seconds to start.
-const secretTimeout = 5 * time.Second
+const (
+	// Lambda allows a function 10 seconds to start.
+	secretTimeout = 5 * time.Second
+	minKey        = 32
+)
 
 // parts are what every handler is built from. Making them calls nothing.
 type parts struct {
@@ -40,12 +45,15 @@ type parts struct {
 	// role is "function", "local" or "verb", and starts the holder's name.
 	role, holder string
 
-	events     *event.Store
-	kinds      *kind.Store
-	recipients *recipient.Store
-	scopes     *scope.Store
-	rows       *inbox.Rows
-	commands   *ingest.Commands
+	events      *event.Store
+	kinds       *kind.Store
+	recipients  *recipient.Store
+	scopes      *scope.Store
+	rows        *inbox.Rows
+	inbox       *inbox.Inbox
+	commands    *ingest.Commands
+	ledger      *mail.Ledger
+	preferences *preference.Store
 }
 
 func assemble(ctx context.Context, o Options) (*parts, error) {
@@ -80,15 +88,43 @@ func assemble(ctx context.Context, o Options) (*parts, error) {
 	p.recipients = &recipient.Store{DB: p.db, Table: p.DirectoryTable, Now: p.now}
 	p.scopes = &scope.Store{DB: p.db, Table: p.DirectoryTable}
 	p.rows = &inbox.Rows{DB: p.db, Table: p.InboxTable, Retention: retention, Now: p.now}
-	p.commands = &ingest.Commands{Events: p.events, Rows: p.rows, IntakeTable: p.IntakeTable, Now: p.now}
-	return p, nil
+	p.commands = &ingest.Commands{Events: p.events, Rows: p.rows, Now: p.now}
+	p.inbox = &inbox.Inbox{Rows: p.rows, Events: p.events, Kinds: p.kinds, Scopes: p.scopes, Recipients: p.recipients, Off: !bool(p.Inbox), Now: p.now}
+	p.ledger, err = mail.NewLedger(p.client, p.WorkTable, p.holder, retention, p.now)
+	p.preferences = &preference.Store{DB: p.db, Table: p.DirectoryTable, Replan: p.ledger.Replan, Now: p.now}
+	return p, err
 }
 
 func (p *parts) runAs(role string) { p.role, p.holder = role, lease.HolderName(role) }
 
 func (p *parts) deliverer() (*deliver.Deliverer, error) {
 	notices, err := notice.NewStore(p.client, p.Settings, p.holder, p.now)
-	return &deliver.Deliverer{DB: p.db, Rows: p.rows, Notices: notices, Recipients: p.recipients, Scopes: p.scopes}, err
+	d := &deliver.Deliverer{DB: p.db, Events: p.events, Rows: p.rows, Notices: notices, Recipients: p.recipients, Scopes: p.scopes}
+	if p.Email {
+		admission := &mail.Admission{Ledger: p.ledger, Preferences: p.preferences, Wake: func(context.Context, []string) {}}
+		if p.sendsMail() {
+			admission.Wake = p.waker("mailer", p.MailerFunction)
+		}
+		d.Mail = admission
+	}
+	return d, err
+}
+
+// logged logs a handler's error, once, on its way out.
+func (p *parts) logged(ctx context.Context, message string, err error) error {
+	if err != nil {
+		p.log.ErrorContext(ctx, message, "error", err)
+	}
+	return err
+}
+
+// key is secret for a setting that signs or authenticates.
+func (p *parts) key(ctx context.Context, name string, setting config.Secret) (string, error) {
+	value, err := p.secret(ctx, name, setting)
+	if err == nil && len(value) < minKey {
+		err = fmt.Errorf("%s%s must be at least %d random characters, or the ARN of a secret that holds them", config.Prefix, name, minKey)
+	}
+	return value, err
 }
 
 // secret returns the value of a setting that may be in Secrets Manager.

@@ -30,6 +30,9 @@ func N(n int64) types.AttributeValue {
 	return &types.AttributeValueMemberN{Value: strconv.FormatInt(n, 10)}
 }
 
+// Bool is a boolean attribute.
+func Bool(b bool) types.AttributeValue { return &types.AttributeValueMemberBOOL{Value: b} }
+
 // Key is the key of an item in a table keyed by pk and sk.
 func Key(pk, sk string) Item { return Item{"pk": S(pk), "sk": S(sk)} }
 
@@ -70,13 +73,22 @@ func Decode(item Item, record any) error {
 // build does not know.
 func Assign(record any, optional ...string) expression.UpdateBuilder {
 	item := Encode(nil, record)
-	var update expression.UpdateBuilder
-	for _, name := range slices.Sorted(maps.Keys(item)) {
-		update = update.Set(expression.Name(name), expression.Value(item[name]))
-	}
 	for _, name := range optional {
-		if item[name] == nil {
-			update = update.Remove(expression.Name(name))
+		if _, present := item[name]; !present {
+			item[name] = nil
+		}
+	}
+	return Changes(item)
+}
+
+// Changes is an update that sets attributes, and removes those that are nil.
+func Changes(attributes Item) expression.UpdateBuilder {
+	var update expression.UpdateBuilder
+	for _, name := range slices.Sorted(maps.Keys(attributes)) {
+		if value := attributes[name]; value != nil {
+			update = update.Set(expression.NameNoDotSplit(name), expression.Value(value))
+		} else {
+			update = update.Remove(expression.NameNoDotSplit(name))
 		}
 	}
 	return update

@@ -59,20 +59,21 @@ type savedRecipient struct {
 	Version *int64   `json:"version,omitempty"`
 }
 
-func describeRecipient(r recipient.Recipient, err error) (*body[savedRecipient], error) {
-	return reply(savedRecipient{string(r.ID), r.Name, r.Addresses(), !r.Inactive, r.Version}, err)
+func describeRecipient(r recipient.Recipient) savedRecipient {
+	return savedRecipient{string(r.ID), r.Name, r.Addresses(), !r.Inactive, r.Version}
 }
 
 func (s *Server) recipientRoutes(g group) {
 	route(g, "PUT /v1/recipients/{id}", http.StatusOK, "Save a recipient", func(ctx context.Context, in *putByID[recipient.Profile]) (*body[savedRecipient], error) {
-		return describeRecipient(s.Recipients.Put(ctx, wire.ID(in.ID), in.Body))
+		r, err := s.Recipients.Put(ctx, wire.ID(in.ID), in.Body)
+		return reply(describeRecipient(r), err)
 	})
 	route(g, "GET /v1/recipients/{id}", http.StatusOK, "Get a recipient", func(ctx context.Context, in *byID) (*body[savedRecipient], error) {
 		r, err := s.Recipients.Get(ctx, wire.ID(in.ID))
 		if err == nil && !r.Registered() {
 			err = problem.NotFound.New("no recipient is registered under this ID")
 		}
-		return describeRecipient(r, err)
+		return reply(describeRecipient(r), err)
 	})
 	route(g, "POST /v1/recipients/{id}/tokens", http.StatusCreated, "Issue a reader token", func(_ context.Context, in *putByID[*struct{}]) (*body[auth.Token], error) {
 		return reply(s.Gate.Issue(wire.ID(in.ID)))

@@ -77,7 +77,7 @@ func (s *Server) edge(mux *http.ServeMux) http.Handler {
 	}).Handler(routes)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// The secret key has no place in a browser, so its routes stay closed to them.
-		if strings.HasPrefix(r.URL.Path, "/v1/inbox") {
+		if strings.HasPrefix(r.URL.Path, "/v1/inbox") || strings.HasPrefix(r.URL.Path, "/v1/preferences") {
 			browsers.ServeHTTP(w, r)
 		} else {
 			routes.ServeHTTP(w, r)

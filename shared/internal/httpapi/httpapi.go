@@ -15,12 +15,15 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/belfry-notify/belfry/shared/internal/auth"
+	"github.com/belfry-notify/belfry/shared/internal/digest"
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 	"github.com/belfry-notify/belfry/shared/internal/event"
 	"github.com/belfry-notify/belfry/shared/internal/inbox"
 	"github.com/belfry-notify/belfry/shared/internal/ingest"
 	"github.com/belfry-notify/belfry/shared/internal/kind"
 	"github.com/belfry-notify/belfry/shared/internal/live"
+	"github.com/belfry-notify/belfry/shared/internal/ops"
+	"github.com/belfry-notify/belfry/shared/internal/preference"
 	"github.com/belfry-notify/belfry/shared/internal/recipient"
 	"github.com/belfry-notify/belfry/shared/internal/scope"
 	"github.com/belfry-notify/belfry/shared/internal/wire"
@@ -28,15 +31,18 @@ import (
 
 // Server holds what the routes call.
 type Server struct {
-	Gate       *auth.Gate
-	Poster     *ingest.Poster
-	Commands   *ingest.Commands
-	Events     *event.Store
-	Kinds      *kind.Store
-	Recipients *recipient.Store
-	Scopes     *scope.Store
-	Inbox      *inbox.Inbox
-	Hub        *live.Hub
+	Gate        *auth.Gate
+	Poster      *ingest.Poster
+	Commands    *ingest.Commands
+	Events      *event.Store
+	Kinds       *kind.Store
+	Recipients  *recipient.Store
+	Scopes      *scope.Store
+	Inbox       *inbox.Inbox
+	Hub         *live.Hub
+	Preferences *preference.Store
+	Digests     *digest.Planner
+	Explainer   *ops.Explainer
 	// LiveURL is empty if there is no WebSocket API.
 	LiveURL     string
 	CORSOrigins []string
@@ -64,8 +70,12 @@ func (s *Server) Handler() http.Handler {
 	reader := group{api, "Reader", readerScheme, s.Gate.Reader}
 	s.listRoutes(reader)
 	s.stateRoutes(reader)
+	s.preferenceRoutes(producer, reader)
+	s.deliveryRoutes(producer)
+	public := group{api: api, tag: "Public"}
+	s.mailRoutes(public)
 	mux.Handle("GET /belfry.js", bundle())
-	route(group{api: api, tag: "Public"}, "GET /healthz", http.StatusOK, "Check health", s.health)
+	route(public, "GET /healthz", http.StatusOK, "Check health", s.health)
 	return s.edge(mux)
 }
 
@@ -129,7 +139,7 @@ type group struct {
 func route[In, Out any](g group, pattern string, status int, summary string, handle func(context.Context, *In) (*Out, error)) {
 	method, path, _ := strings.Cut(pattern, " ")
 	op := huma.Operation{
-		OperationID: strings.ToLower(strings.ReplaceAll(summary, " ", "-")), Summary: summary, Tags: []string{g.tag},
+		OperationID: strings.ToLower(strings.NewReplacer(" ", "-", "'", "").Replace(summary)), Summary: summary, Tags: []string{g.tag},
 		Method: method, Path: path, DefaultStatus: status, MaxBodyBytes: wire.MaxBody, BodyReadTimeout: -1,
 	}
 	if g.authenticate != nil {

@@ -136,11 +136,11 @@ func (b *Inbox) Clear(ctx context.Context, reader wire.ID, rule Rule) (Cleared, 
 	}
 	cleared := Cleared{WaitingByKind: map[string]int{}}
 	rows, progress, err := b.pick(ctx, reader, rule, func(n *notice) bool {
-		if n.waits() {
+		if n.Waits() {
 			cleared.Waiting++
 			cleared.WaitingByKind[n.Kind]++
 		}
-		return !n.waits()
+		return !n.Waits()
 	})
 	if err != nil {
 		return Cleared{}, err

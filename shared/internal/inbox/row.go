@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"strconv"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
@@ -40,18 +41,21 @@ type Row struct {
 
 // RowID is the same on every replay, and sorts by the event's row time.
 func RowID(e *event.Record, reader wire.ID) string {
-	return fmt.Sprintf("%0*x%s%s", timeDigits, e.RowTime.UnixMicro(), e.ID, wire.Hash(string(reader))[:8])
+	return FirstIDAt(e.RowTime) + e.ID + wire.Hash(string(reader))[:8]
 }
 
 var rowID = regexp.MustCompile(`^[0-9a-f]{55}$`)
 
 func (r *Row) eventID() string { return r.ID[timeDigits : timeDigits+eventDigits] }
 
-func (r *Row) createdAt() time.Time {
-	var micros int64
-	_, _ = fmt.Sscanf(r.ID[:timeDigits], "%x", &micros)
+// TimeOf is the row time that a row's ID starts with.
+func TimeOf(id string) time.Time {
+	micros, _ := strconv.ParseInt(id[:min(len(id), timeDigits)], 16, 64)
 	return time.UnixMicro(micros).UTC()
 }
+
+// FirstIDAt sorts before the ID of every row whose time is t or later.
+func FirstIDAt(t time.Time) string { return fmt.Sprintf("%0*x", timeDigits, t.UnixMicro()) }
 
 func decodeRow(item dynamo.Item) Row {
 	var row Row
@@ -74,14 +78,21 @@ type Rows struct {
 	Now       func() time.Time
 }
 
-// Insert gives a reader an unread row for an event, unless they have one.
-func (s *Rows) Insert(ctx context.Context, e *event.Record, reader wire.ID) error {
+// Insert gives a reader a row for an event, unless they have one. The row is
+// unread, but for the changes that it is born with.
+func (s *Rows) Insert(ctx context.Context, e *event.Record, reader wire.ID, changes ...Change) error {
 	now := s.Now()
 	row := Row{
 		Reader: reader, ID: RowID(e, reader), Kind: e.Kind, Revision: e.Revision, Scope: e.Scope,
 		StoredAt: now, TTL: now.Add(s.Retention).Unix(),
 	}
-	item := dynamo.Encode(dynamo.Item{unreadIndex: dynamo.S(row.ID)}, row)
+	for _, change := range changes {
+		change(&row.State, &now)
+	}
+	item := dynamo.Encode(nil, row)
+	if row.mayBeUnread() {
+		item[unreadIndex] = dynamo.S(row.ID)
+	}
 	if err := dynamo.IgnoreRefusal(s.DB.Write(ctx, dynamo.Put(s.Table, item, dynamo.Absent()))); err != nil {
 		return fmt.Errorf("write a row of event %s: %w", e.ID, err)
 	}

@@ -18,10 +18,8 @@ const fallbackLabel = "Notification"
 // about matching and counting reads the item, so none can use what is hidden.
 type notice struct {
 	row Row
-	Item
+	Shaped
 }
-
-func (n *notice) waits() bool { return n.View.Workflow != nil && n.View.Workflow.State == pending }
 
 // shaper holds what one batched read found out about some rows.
 type shaper struct {
@@ -52,18 +50,20 @@ func (b *Inbox) load(ctx context.Context, rows []Row) (*shaper, error) {
 
 // shape never fails: a row that it cannot make sense of is unavailable.
 func (s *shaper) shape(row Row) notice {
-	n := notice{row: row, Item: Item{
+	n := notice{row: row}
+	n.Scope, n.Item = row.Scope, Item{
 		ID: row.ID, EventID: row.eventID(), Kind: string(row.Kind),
-		CreatedAt: row.createdAt(), ReadAt: row.ReadAt, DismissedAt: row.DismissedAt,
+		CreatedAt: TimeOf(row.ID), ReadAt: row.ReadAt, DismissedAt: row.DismissedAt,
 		View: View{Label: fallbackLabel},
-	}}
+	}
 	k := s.kindOf(row)
 	if k != nil {
-		n.View.Label = k.Label
+		n.Pinned, n.View.Label = k, k.Label
 	}
 	n.View.Headline = n.View.Label
 	e, _ := s.Events.Decode(s.found[s.Events.Ref(n.EventID)])
-	if k == nil || e == nil || row.unreadable || e.WithdrawnAt != nil || row.WithdrawnAt != nil {
+	n.Withdrawn = row.WithdrawnAt != nil || e != nil && e.WithdrawnAt != nil
+	if k == nil || e == nil || row.unreadable || n.Withdrawn {
 		return n
 	}
 	place, open := s.authorize(row, k)
@@ -76,7 +76,7 @@ func (s *shaper) shape(row Row) notice {
 	}
 	var workflow *Workflow
 	workflow, n.ResolvedAt = s.workflow(k, e, row)
-	n.SourceID = string(e.SourceID)
+	n.SourceID, n.Plain = string(e.SourceID), content.PlainText()
 	n.View = View{Label: k.Label, Available: true, Content: present(*content, workflow), Icon: k.Icon, Workflow: workflow, Scope: place}
 	return n
 }

@@ -1,7 +1,10 @@
 package kind
 
 import (
+	"html"
 	"io"
+	"regexp"
+	"strings"
 	"sync"
 
 	"github.com/yuin/goldmark"
@@ -40,6 +43,10 @@ var markdown = sync.OnceValue(func() goldmark.Markdown {
 // Unsafe links keep their text. So do images, which would tell their host who
 // opened the notice.
 func renderMarkdown(out io.Writer, text string) error {
+	if tangled(text) {
+		_, err := io.WriteString(out, "<p>"+html.EscapeString(text)+"</p>\n")
+		return err
+	}
 	source := []byte(text)
 	document := markdown().Parser().Parse(goldtext.NewReader(source))
 	var unsafe []ast.Node
@@ -53,6 +60,20 @@ func renderMarkdown(out io.Writer, text string) error {
 		replaceByText(node, source)
 	}
 	return markdown().Renderer().Render(out, source, document)
+}
+
+// The parser takes quadratic time on these, and a page parses every notice on it.
+const (
+	maxBrackets = 400
+	maxEmphases = 2000
+)
+
+var deeplyNested = regexp.MustCompile(`(?m)^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t])){20}`)
+
+// tangled reports whether a text is beyond anything that people write. It is
+// shown as it was typed.
+func tangled(text string) bool {
+	return strings.Count(text, "[") > maxBrackets || strings.Count(text, "*")+strings.Count(text, "_") > maxEmphases || deeplyNested.MatchString(text)
 }
 
 // vet reports whether a node may stay, and marks a link that does as untrusted.

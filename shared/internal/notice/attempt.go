@@ -59,7 +59,7 @@ func (r *Relay) attempt(ctx context.Context, l *lease.Lease) (Outcome, error) {
 		log.WarnContext(ctx, "security notice still owed", "reason", outcome.Reason)
 		step = lease.Fail(outcome.Reason).MoveTo(r.Store.retries)
 	case outcome.successors != nil:
-		step = r.Store.settled("owed to the account's new addresses")
+		step = r.Store.settled(readdressed)
 	default:
 		log.InfoContext(ctx, "security notice delivered", "receipt", outcome.Receipt)
 	}

@@ -1,7 +1,6 @@
 package notice
 
 import (
-	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
@@ -67,7 +66,7 @@ func (h Letterhead) letter(n *Notice, now time.Time) transport.Message {
 	}
 	return transport.Message{
 		ID:      n.ID,
-		From:    transport.Mailbox{Name: cmp.Or(h.From.Name, h.Product), Address: h.From.Address},
+		From:    h.From,
 		To:      transport.Mailbox{Name: n.Name, Address: n.Address},
 		Subject: n.Subject,
 		Text:    strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n") + "\n",

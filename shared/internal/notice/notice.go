@@ -70,9 +70,17 @@ func NewStore(client *dynamodb.Client, s *config.Settings, holder string, now fu
 	}, err
 }
 
-const keyPrefix = "notice#"
+const (
+	keyPrefix = "notice#"
+	// readdressed is the receipt of a notice that had no address, and now has successors.
+	readdressed = "owed to the account's new addresses"
+)
 
 func key(id string) dynamo.Item { return dynamo.Key(keyPrefix+id, "notice") }
+
+func (s *Store) ref(id string) dynamo.Ref {
+	return dynamo.Ref{Table: s.table, PK: keyPrefix + id, SK: "notice"}
+}
 
 func idOf(key dynamo.Item) string { return strings.TrimPrefix(dynamo.Text(key, "pk"), keyPrefix) }
 

@@ -50,7 +50,7 @@ func (s *Store) Owed(ctx context.Context) ([]Owed, error) {
 	}
 	var refs []dynamo.Ref
 	for _, status := range slices.Concat(fresh, retries) {
-		refs = append(refs, dynamo.Ref{Table: s.table, PK: dynamo.Text(status.Key, "pk"), SK: dynamo.Text(status.Key, "sk")})
+		refs = append(refs, s.ref(idOf(status.Key)))
 	}
 	// The index lags; the rows are the truth.
 	rows, err := s.db.GetAll(ctx, refs)

@@ -24,6 +24,7 @@ var (
 	ReaderInactive   = Code{"READER_INACTIVE", http.StatusForbidden}
 	NotFound         = Code{"NOT_FOUND", http.StatusNotFound}
 	MethodNotAllowed = Code{"METHOD_NOT_ALLOWED", http.StatusMethodNotAllowed}
+	PreferencesStale = Code{"PREFERENCES_STALE", http.StatusConflict}
 	BodyTooLarge     = Code{"BODY_TOO_LARGE", http.StatusRequestEntityTooLarge}
 	InvalidField     = Code{"INVALID_FIELD", http.StatusUnprocessableEntity}
 	UnknownKind      = Code{"UNKNOWN_KIND", http.StatusUnprocessableEntity}

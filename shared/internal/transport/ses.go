@@ -9,6 +9,7 @@ import (
 	"net/http/httptrace"
 	"regexp"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -28,8 +29,7 @@ var (
 // makes one attempt: after a retry, a refusal could hide an earlier success.
 var sesErrors = map[string]Result{
 	"BadRequestException": refusedMessage,
-	// Also an unverified sender, but the sandbox says the same of one recipient.
-	"MessageRejected": refusedMessage,
+	"MessageRejected":     refusedMessage,
 
 	"AccountSuspendedException":          refusedAlways,
 	"SendingPausedException":             refusedAlways,
@@ -104,6 +104,10 @@ func sesFailure(err error) Result {
 		return Result{Outcome: Unknown, Cause: "no answer"}
 	}
 	if api, ok := errors.AsType[smithy.APIError](err); ok && status < 500 {
+		// An unverified sender, or an account in the sandbox, has no code of its own.
+		if api.ErrorCode() == "MessageRejected" && strings.Contains(api.ErrorMessage(), "not verified") {
+			return Result{Outcome: Refused, Cause: "MessageRejected: unverified sender, or the account is in the sandbox", Systemic: true}
+		}
 		if result, known := sesErrors[api.ErrorCode()]; known {
 			result.Cause = api.ErrorCode()
 			return result

@@ -33,12 +33,13 @@ func (id *ID) UnmarshalJSON(data []byte) error {
 // Valid reports whether the ID can travel in a URL path and be part of a key.
 func (id ID) Valid() bool {
 	s := string(id)
-	return s != "" && len(s) <= maxIDBytes && utf8.ValidString(s) &&
+	// Browsers and HTTP clients resolve dots in a path before they send it.
+	return s != "" && s != "." && s != ".." && len(s) <= maxIDBytes && utf8.ValidString(s) &&
 		!strings.ContainsAny(s, "/?%#") && !strings.ContainsFunc(s, unicode.IsControl)
 }
 
 // IDRule says what Valid asks for.
-const IDRule = "must be 1 to 128 bytes of UTF-8 without control characters, /, ?, % or #"
+const IDRule = "must be 1 to 128 bytes of UTF-8 without control characters, /, ?, % or #, and not . or .."
 
 // Check refuses an ID that is not Valid.
 func (id ID) Check(field string) error {

@@ -1,0 +1,6 @@
+// Command mailer is the Lambda function that sends opt-in mail and digests.
+package main
+
+import "github.com/belfry-notify/belfry/shared/service"
+
+func main() { service.Start(service.Mailer) }

@@ -1,0 +1,74 @@
+package httpapi
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"html/template"
+	"net/http"
+	"sync"
+
+	"github.com/belfry-notify/belfry/shared/internal/letter"
+	"github.com/belfry-notify/belfry/shared/internal/problem"
+)
+
+//go:embed unsubscribe.html.tmpl
+var unsubscribeSource string
+
+var unsubscribePage = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(unsubscribeSource)) })
+
+type byToken struct {
+	Token string `path:"token"`
+}
+
+type byFile struct {
+	File string `path:"file"`
+}
+
+// document is an answer that is not JSON.
+type document struct {
+	Status  int
+	Type    string `header:"Content-Type"`
+	Cache   string `header:"Cache-Control"`
+	Policy  string `header:"Content-Security-Policy"`
+	Referer string `header:"Referrer-Policy"`
+	Body    []byte
+}
+
+// mailRoutes are those that a mail leads to.
+func (s *Server) mailRoutes(g group) {
+	// Link scanners send GET, so only POST acts.
+	route(g, "GET /v1/unsubscribe/{token}", http.StatusOK, "Show the unsubscribe page", func(ctx context.Context, in *byToken) (*document, error) {
+		return s.unsubscribe(ctx, in.Token, false)
+	})
+	// The token says it all, so the form is not read, whichever its encoding.
+	route(g, "POST /v1/unsubscribe/{token}", http.StatusOK, "Unsubscribe", func(ctx context.Context, in *byToken) (*document, error) {
+		return s.unsubscribe(ctx, in.Token, true)
+	})
+	route(g, "GET /icons/{file}", http.StatusOK, "Get an icon for mail", func(_ context.Context, in *byFile) (*document, error) {
+		image := letter.Icon(in.File)
+		if image == nil {
+			return nil, problem.NotFound.New("there is no such icon")
+		}
+		return &document{Status: http.StatusOK, Type: "image/png", Cache: "public, max-age=2592000", Body: image}, nil
+	})
+}
+
+func (s *Server) unsubscribe(ctx context.Context, token string, act bool) (*document, error) {
+	reader, category, valid := s.Digests.Links.Read(token)
+	page := &document{
+		Status: http.StatusOK, Type: "text/html; charset=utf-8", Cache: "no-store", Referer: "no-referrer",
+		Policy: "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'",
+	}
+	if !valid {
+		page.Status = http.StatusNotFound
+	} else if act {
+		if err := s.Preferences.Unsubscribe(ctx, reader, category); err != nil {
+			return nil, err
+		}
+	}
+	var html bytes.Buffer
+	err := unsubscribePage().Execute(&html, map[string]any{"Brand": s.Digests.Brand, "Category": category, "Valid": valid, "Done": act})
+	page.Body = html.Bytes()
+	return page, err
+}

@@ -1,0 +1,70 @@
+package inbox
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/kind"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+// Shaped is a notice for Belfry's own use: in a mail, or to explain one.
+type Shaped struct {
+	Item
+	Scope wire.ID
+	// Pinned is the revision that the notice is shown with, if it could be read.
+	Pinned *kind.Kind
+	// Plain is the key fact and the blocks as text.
+	Plain     string
+	Withdrawn bool
+}
+
+// Waits reports whether the notice waits for the reader's answer.
+func (i *Item) Waits() bool { return i.View.Workflow != nil && i.View.Workflow.State == pending }
+
+// Shape returns, by ID, those of the given rows that the reader has, under the
+// same authority as their own list.
+func (b *Inbox) Shape(ctx context.Context, reader wire.ID, ids []string) (map[string]Shaped, error) {
+	refs := make([]dynamo.Ref, len(ids))
+	for i, id := range ids {
+		refs[i] = dynamo.Ref{Table: b.Rows.Table, PK: string(reader), SK: id}
+	}
+	items, err := b.Rows.DB.GetAll(ctx, refs)
+	if err != nil {
+		return nil, fmt.Errorf("read rows: %w", err)
+	}
+	var rows []Row
+	for _, item := range items {
+		rows = append(rows, decodeRow(item))
+	}
+	all, err := b.shapeAll(ctx, rows)
+	byID := make(map[string]Shaped, len(all))
+	for _, shaped := range all {
+		byID[shaped.ID] = shaped
+	}
+	return byID, err
+}
+
+// Recent returns the reader's newest rows, on any tab.
+func (b *Inbox) Recent(ctx context.Context, reader wire.ID, limit int) ([]Shaped, error) {
+	rows, err := b.Rows.older(ctx, reader, false, "", limit)
+	if err != nil {
+		return nil, err
+	}
+	return b.shapeAll(ctx, rows)
+}
+
+func (b *Inbox) shapeAll(ctx context.Context, rows []Row) ([]Shaped, error) {
+	rows = slices.DeleteFunc(rows, func(row Row) bool { return row.expired(b.Now()) })
+	shaper, err := b.load(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]Shaped, len(rows))
+	for i, row := range rows {
+		all[i] = shaper.shape(row).Shaped
+	}
+	return all, nil
+}

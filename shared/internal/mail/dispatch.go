@@ -1,0 +1,184 @@
+package mail
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/letter"
+	"github.com/belfry-notify/belfry/shared/internal/metric"
+	"github.com/belfry-notify/belfry/shared/internal/preference"
+	"github.com/belfry-notify/belfry/shared/internal/transport"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+	"github.com/belfry-notify/belfry/shared/internal/worker"
+	"github.com/belfry-notify/belfry/shared/lease"
+)
+
+const (
+	// sendRoom covers a transport's own timeout. A send that is cut off is a lost mail.
+	sendRoom = 20 * time.Second
+	// A grant can arrive just after the event that it belongs to.
+	accessGrace = time.Minute
+)
+
+// The SES tags by which feedback finds its ledger row.
+const (
+	tagReader = "belfry-reader"
+	tagRow    = "belfry-row"
+)
+
+// Draft is a mail that has passed its checks or, without a Letter, the step to
+// take instead of sending it.
+type Draft struct {
+	Letter  *letter.Letter
+	Instead lease.Step
+	// LeftOut is recorded on a window.
+	LeftOut map[string]Reason
+}
+
+// result is what handling one row came to.
+type result int
+
+const (
+	settled result = iota
+	postponed
+	// blocked means that the next mail would fare no better.
+	blocked
+)
+
+// handle takes a claimed entry or window as far as it can go.
+func (m *Mailer) handle(ctx context.Context, l *lease.Lease, allowance *allowance) (result, error) {
+	if State(dynamo.Text(l.Row, "state")) == Dispatching {
+		return settled, m.acknowledge(ctx, l, transport.Result{Outcome: transport.Unknown, Cause: "the sender stopped before it recorded the outcome"})
+	}
+	for {
+		standing, draft, err := m.draft(ctx, l)
+		if err != nil {
+			return postponed, errors.Join(err, l.Commit(ctx, lease.Fail("could not be checked; the log has the cause")))
+		}
+		if draft.Letter == nil {
+			return settled, l.Commit(ctx, withLeftOut(draft.Instead, draft))
+		}
+		// Pacing comes before admission, so that nothing waits while it may have been sent.
+		if err := allowance.pace(ctx); err != nil || !worker.HasTime(ctx, l, sendRoom) {
+			worker.Release(ctx, []*lease.Lease{l})
+			return blocked, nil //nolint:nilerr // Running out of time is no failure.
+		}
+		// From here the mail counts as gone. An opt-out either commits before this,
+		// and cancels it, or commits after dispatch.
+		admit := withLeftOut(lease.Renew().Set("state", dynamo.S(string(Dispatching))), draft)
+		err = l.Commit(ctx, admit, m.Checker.Preferences.Unchanged(standing.ID, standing.Preferences))
+		if _, changed := dynamo.Refused(err, 0); changed {
+			continue
+		}
+		if err != nil {
+			// It may have landed, but nothing was sent, so it can be taken back.
+			return postponed, errors.Join(err, l.Commit(ctx, retryLater("dispatch could not be recorded")))
+		}
+		allowance.spend()
+		outcome := m.Transport.Send(ctx, m.message(l, standing, draft.Letter))
+		if err := m.acknowledge(ctx, l, outcome); outcome.Outcome == transport.Throttled || outcome.Systemic {
+			return blocked, err
+		} else if err != nil {
+			return postponed, err
+		}
+		return settled, nil
+	}
+}
+
+func (m *Mailer) draft(ctx context.Context, l *lease.Lease) (*Standing, Draft, error) {
+	ctx, cancel := l.Context(ctx)
+	defer cancel()
+	standing, err := m.Checker.Standing(ctx, ReaderOf(l.Row))
+	if err != nil {
+		return nil, Draft{}, err
+	}
+	var draft Draft
+	if strings.HasPrefix(dynamo.Text(l.Row, "sk"), WindowPrefix) {
+		var window Window
+		if err = dynamo.Decode(l.Row, &window); err == nil {
+			draft, err = m.DraftWindow(ctx, standing, &window)
+			draft.Instead = m.Ledger.settle(Suppressed, NothingLeft)
+		}
+	} else {
+		var entry Entry
+		if err = dynamo.Decode(l.Row, &entry); err == nil {
+			draft, err = m.draftEntry(ctx, standing, &entry)
+		}
+	}
+	return standing, draft, err
+}
+
+func (m *Mailer) draftEntry(ctx context.Context, s *Standing, e *Entry) (Draft, error) {
+	now := m.Ledger.Now()
+	wish, err := m.Checker.Wanted(ctx, s, e.RowID(), e.Kind, e.Scope, now.Add(-m.Lookback))
+	if err != nil || wish.Mode == preference.Daily {
+		// The digest worker knows which day is next, and checks the rest then.
+		return Draft{Instead: m.Ledger.Defer(now)}, err
+	}
+	oldest := now.Add(-m.MaxAge)
+	if e.Waited {
+		oldest = now.Add(-m.Lookback)
+	}
+	verdicts, err := m.Checker.Check(ctx, s, []string{e.RowID()}, oldest)
+	if err != nil {
+		return Draft{}, err
+	}
+	switch v, patience := verdicts[0], e.AdmittedAt.Add(accessGrace); {
+	case v.Reason == Unavailable && now.Before(patience):
+		return Draft{Instead: lease.Park(patience.Add(time.Millisecond), "waits a minute for the reader's access")}, nil
+	case v.Reason != "":
+		return Draft{Instead: m.Ledger.settle(Suppressed, v.Reason)}, nil
+	default:
+		unsubscribe := m.Links.URL(s.ID, v.Kind.Category)
+		return Draft{Letter: m.Brand.Notice(v.Line(), s.Preferences.Schedule().Zone, unsubscribe)}, nil
+	}
+}
+
+func withLeftOut(step lease.Step, draft Draft) lease.Step {
+	if len(draft.LeftOut) == 0 {
+		return step.Set("leftOut", nil)
+	}
+	return step.Set("leftOut", dynamo.Encode(nil, Window{LeftOut: draft.LeftOut})["leftOut"])
+}
+
+func retryLater(reason string) lease.Step {
+	return lease.Fail(reason).Set("state", dynamo.S(string(Ready)))
+}
+
+func (m *Mailer) message(l *lease.Lease, s *Standing, text *letter.Letter) transport.Message {
+	key := dynamo.Text(l.Row, "sk")
+	return transport.Message{
+		ID: "mail-" + wire.Hash(string(s.ID), key), From: m.From, To: transport.Mailbox{Name: s.Name, Address: s.Address},
+		Subject: text.Subject, Text: text.Text, HTML: text.HTML, Date: m.Ledger.Now(),
+		Headers: map[string]string{
+			"List-Unsubscribe": "<" + text.Unsubscribe + ">", "List-Unsubscribe-Post": "List-Unsubscribe=One-Click", "Auto-Submitted": "auto-generated",
+		},
+		Tags: map[string]string{"belfry-type": "mail", tagReader: base64.RawURLEncoding.EncodeToString([]byte(s.ID)), tagRow: key},
+	}
+}
+
+// acknowledge records an attempt, even if the worker is being stopped. Only an
+// outcome that proves nothing was sent leads to another.
+func (m *Mailer) acknowledge(ctx context.Context, l *lease.Lease, r transport.Result) error {
+	var step lease.Step
+	switch row := dynamo.Text(l.Row, "sk"); {
+	case r.Outcome == transport.Accepted:
+		step = m.Ledger.settle(Sent, "").Set("receipt", dynamo.S(r.Receipt))
+	case r.Outcome == transport.Throttled:
+		step = retryLater("throttled: " + r.Cause)
+	case r.Outcome == transport.Refused && r.Systemic:
+		metric.Warn(ctx, m.Log, metric.MailHeld, "mail is held: the transport refuses the account", "cause", r.Cause)
+		step = retryLater("held: " + r.Cause)
+	case r.Outcome == transport.Refused:
+		m.Log.WarnContext(ctx, "the transport refused a mail", "row", row, "cause", r.Cause)
+		step = m.Ledger.settle(Suppressed, Refused).Set("cause", dynamo.S(r.Cause))
+	default:
+		metric.Warn(ctx, m.Log, metric.MailAmbiguous, "a mail may or may not have gone out, and is not sent again", "row", row, "cause", r.Cause)
+		step = m.Ledger.settle(Ambiguous, "").Set("cause", dynamo.S(r.Cause))
+	}
+	return l.Commit(context.WithoutCancel(ctx), step)
+}

@@ -1,0 +1,143 @@
+package mail
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/letter"
+	"github.com/belfry-notify/belfry/shared/internal/metric"
+	"github.com/belfry-notify/belfry/shared/internal/transport"
+	"github.com/belfry-notify/belfry/shared/internal/worker"
+	"github.com/belfry-notify/belfry/shared/lease"
+)
+
+const (
+	maxBatch = 100
+	// A batch is as much as the rate allows in this time.
+	batchTime = 15 * time.Second
+)
+
+// Mailer sends what is ready: single notices and digests alike. Only the holder
+// of the one sender slot does, which is what keeps all invocations together
+// within the provider's limits.
+type Mailer struct {
+	Ledger    *Ledger
+	Checker   *Checker
+	Transport transport.Transport
+	Limits    func(context.Context) (transport.Limits, error)
+	From      transport.Mailbox
+	Brand     *letter.Brand
+	Links     *Links
+	// DraftWindow checks and renders a digest.
+	DraftWindow      func(context.Context, *Standing, *Window) (Draft, error)
+	MaxAge, Lookback time.Duration
+	Log              *slog.Logger
+}
+
+// Summary counts the rows that a run took out of the outbox, and those that it left.
+type Summary struct{ Done, Waiting int }
+
+var senderSlot = dynamo.Key("slot#sender", "slot")
+
+// Run sends until nothing is due, time or quota runs out, or the transport
+// pushes back. Woken names rows that the index may not show yet.
+func (m *Mailer) Run(ctx context.Context, woken []string) (summary Summary, err error) {
+	if due, err := m.Ledger.Outbox.Due(ctx, 1); err != nil || len(due)+len(woken) == 0 {
+		return summary, err
+	}
+	slot, err := m.Ledger.Outbox.ClaimSlot(ctx, senderSlot)
+	if errors.Is(err, lease.ErrHeld) {
+		return summary, nil
+	} else if err != nil {
+		return summary, err
+	}
+	release := lease.Release()
+	defer func() {
+		if released := slot.Commit(context.WithoutCancel(ctx), release); err == nil && !errors.Is(released, lease.ErrLost) {
+			err = released
+		}
+	}()
+	limits, err := m.Limits(ctx)
+	if err != nil {
+		metric.Warn(ctx, m.Log, metric.MailHeld, "mail is held: the sending limits could not be read")
+		return summary, fmt.Errorf("read the sending limits: %w", err)
+	}
+	allowance := newAllowance(limits, slot.Row, m.Ledger.Now())
+	err = m.drain(ctx, slot, allowance, woken, &summary)
+	release = allowance.recorded(release, 0, m.Ledger.Now())
+	return summary, err
+}
+
+func (m *Mailer) drain(ctx context.Context, slot *lease.Lease, allowance *allowance, woken []string, summary *Summary) error {
+	for !worker.EndsWithin(ctx, batchTime+sendRoom) {
+		size := min(allowance.within(batchTime), maxBatch)
+		due, err := m.Ledger.Outbox.Due(ctx, max(size, 1))
+		if err != nil {
+			return err
+		}
+		var keys []dynamo.Item
+		for _, status := range due {
+			keys = append(keys, status.Key)
+		}
+		for ; len(keys) < size && len(woken) > 0; woken = woken[1:] {
+			keys = append(keys, keyOfWork(woken[0]))
+		}
+		if len(keys) == 0 {
+			return nil
+		}
+		if size <= 0 {
+			metric.Warn(ctx, m.Log, metric.MailHeld, "mail is held: it has used its share of the daily quota")
+			return nil
+		}
+		if err := slot.Commit(ctx, allowance.recorded(lease.Renew(), len(keys), m.Ledger.Now())); err != nil {
+			return err
+		}
+		held, err := worker.Claim(ctx, keys, func(key dynamo.Item) (*lease.Lease, error) { return m.Ledger.Outbox.Claim(ctx, key) })
+		held = slices.DeleteFunc(held, func(l *lease.Lease) bool { return l == nil })
+		if goOn := m.batch(ctx, held, allowance, summary); !goOn || len(held)+len(woken) == 0 || errors.Is(err, dynamo.ErrUnavailable) {
+			return err
+		}
+	}
+	return nil
+}
+
+// batch reports whether it is worth starting another.
+func (m *Mailer) batch(ctx context.Context, held []*lease.Lease, allowance *allowance, summary *Summary) bool {
+	var mu sync.Mutex
+	var stop atomic.Bool
+	var group errgroup.Group
+	// No more than go out in a second, so that a mail's checks are fresh when it does.
+	group.SetLimit(min(max(allowance.within(time.Second), 1), dynamo.Parallelism))
+	for _, l := range held {
+		group.Go(func() error {
+			outcome, err := postponed, error(nil)
+			if stop.Load() {
+				worker.Release(ctx, []*lease.Lease{l})
+			} else if outcome, err = m.handle(ctx, l, allowance); outcome == blocked {
+				stop.Store(true)
+			}
+			if err != nil {
+				m.Log.ErrorContext(ctx, "could not handle a mail", "row", dynamo.Text(l.Row, "sk"), "error", err)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			if outcome == settled && err == nil {
+				summary.Done++
+			} else {
+				summary.Waiting++
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return !stop.Load()
+}

@@ -1,0 +1,132 @@
+// Package ops answers operators' questions.
+package ops
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/belfry-notify/belfry/shared/internal/event"
+	"github.com/belfry-notify/belfry/shared/internal/inbox"
+	"github.com/belfry-notify/belfry/shared/internal/mail"
+	"github.com/belfry-notify/belfry/shared/internal/notice"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+// Explainer says what became of a person's notices, and why.
+type Explainer struct {
+	Checker *mail.Checker
+	Ledger  *mail.Ledger
+	Notices *notice.Store
+	// EmailOff and Paused are as the mailer has them.
+	EmailOff, Paused bool
+}
+
+// Delivery is what happened to one event for one person. It has no content.
+type Delivery struct {
+	EventID   string `json:"eventId"`
+	Recipient string `json:"recipient"`
+	Kind      string `json:"kind"`
+	// Row is nil if they have none.
+	Row             *Row             `json:"row,omitempty"`
+	Reason          string           `json:"reason,omitempty" doc:"Why there is no row."`
+	Mail            *Mail            `json:"mail,omitempty" doc:"Opt-in mail, for a row."`
+	SecurityNotices []notice.Receipt `json:"securityNotices,omitempty"`
+}
+
+// Row is the state of an inbox row.
+type Row struct {
+	ID          string     `json:"id"`
+	CreatedAt   time.Time  `json:"createdAt"`
+	ReadAt      *time.Time `json:"readAt"`
+	DismissedAt *time.Time `json:"dismissedAt"`
+	ResolvedAt  *time.Time `json:"resolvedAt"`
+	Available   bool       `json:"available"`
+}
+
+// History is a person's recent deliveries, with what bears on all of them.
+type History struct {
+	Registered  bool              `json:"registered"`
+	Active      bool              `json:"active"`
+	Address     string            `json:"address,omitempty" doc:"The one that gets opt-in mail."`
+	Suppression *mail.Suppression `json:"suppression,omitempty"`
+	Items       []Delivery        `json:"items" nullable:"false"`
+}
+
+// Recent explains a person's newest rows.
+func (x *Explainer) Recent(ctx context.Context, reader wire.ID, limit int) (History, error) {
+	s, err := x.Checker.Standing(ctx, reader)
+	if err != nil {
+		return History{}, err
+	}
+	rows, err := x.Checker.Inbox.Recent(ctx, reader, limit)
+	if err != nil {
+		return History{}, err
+	}
+	items, err := x.explain(ctx, s, rows)
+	return History{s.Registered(), !s.Inactive, s.Address, s.Suppression, items}, err
+}
+
+// One explains one event for one person, whether or not they have a row.
+func (x *Explainer) One(ctx context.Context, e *event.Record, reader wire.ID) (Delivery, error) {
+	s, err := x.Checker.Standing(ctx, reader)
+	if err != nil {
+		return Delivery{}, err
+	}
+	id := inbox.RowID(e, reader)
+	rows, err := x.Checker.Inbox.Shape(ctx, reader, []string{id})
+	if err != nil {
+		return Delivery{}, err
+	}
+	if row, found := rows[id]; found {
+		items, err := x.explain(ctx, s, []inbox.Shaped{row})
+		if err != nil {
+			return Delivery{}, err
+		}
+		return items[0], nil
+	}
+	// Security notices are owed even while rows wait.
+	receipts, err := x.Notices.Receipts(ctx, s.Recipient, []string{e.ID})
+	return Delivery{EventID: e.ID, Recipient: string(reader), Kind: string(e.Kind), Reason: noRow(e, s), SecurityNotices: receipts[e.ID]}, err
+}
+
+func noRow(e *event.Record, s *mail.Standing) string {
+	switch status := e.Status(); {
+	case status.State == event.Withdrawn:
+		return "the event was withdrawn"
+	case status.State != event.Done:
+		return fmt.Sprintf("the event is %s: %s", status.State, cmp.Or(status.Reason, "its rows are on their way"))
+	case s.Inactive:
+		return "the account is inactive"
+	}
+	return "they were not in the audience: not named or not a member, excepted, without the capability, or inactive at the time"
+}
+
+func (x *Explainer) explain(ctx context.Context, s *mail.Standing, rows []inbox.Shaped) ([]Delivery, error) {
+	var mandatory []string
+	for _, row := range rows {
+		if row.Pinned != nil && row.Pinned.Mandatory {
+			mandatory = append(mandatory, row.EventID)
+		}
+	}
+	receipts, err := x.Notices.Receipts(ctx, s.Recipient, mandatory)
+	if err != nil {
+		return nil, err
+	}
+	ledger, err := x.ledgerOf(ctx, s.ID, rows)
+	if err != nil {
+		return nil, err
+	}
+	items := make([]Delivery, len(rows))
+	for i, n := range rows {
+		items[i] = Delivery{
+			EventID: n.EventID, Recipient: string(s.ID), Kind: n.Kind, SecurityNotices: receipts[n.EventID],
+			Row: &Row{n.ID, n.CreatedAt, n.ReadAt, n.DismissedAt, n.ResolvedAt, n.View.Available},
+		}
+		if items[i].Mail, err = x.mailOf(s, &n, ledger); err != nil {
+			return nil, err
+		}
+	}
+	return items, nil
+}

@@ -1,0 +1,126 @@
+package preference
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/problem"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+// Store keeps preferences in the directory.
+type Store struct {
+	DB    *dynamo.DB
+	Table string
+	// Replan returns the write that has a reader's waiting mail looked at again.
+	Replan func(reader wire.ID) dynamo.Write
+	Now    func() time.Time
+}
+
+// Ref locates a reader's preferences, for a caller that reads many in a batch.
+func (s *Store) Ref(reader wire.ID) dynamo.Ref {
+	return dynamo.Ref{Table: s.Table, PK: "recipient#" + string(reader), SK: "preferences"}
+}
+
+// Decode reads an item, which is nil for a reader who has saved nothing.
+func Decode(item dynamo.Item) (*Preferences, error) {
+	p := new(Preferences)
+	return p, dynamo.Decode(item, p)
+}
+
+// Get returns a reader's preferences.
+func (s *Store) Get(ctx context.Context, reader wire.ID) (*Preferences, error) {
+	item, err := s.DB.Get(ctx, s.Table, s.Ref(reader).Key())
+	if err != nil {
+		return nil, fmt.Errorf("read preferences: %w", err)
+	}
+	return Decode(item)
+}
+
+// Unchanged cancels its transaction if the preferences have been saved since p was read.
+func (s *Store) Unchanged(reader wire.ID, p *Preferences) dynamo.Write {
+	return dynamo.Check(s.Table, s.Ref(reader).Key(), dynamo.Unchanged(p.Version))
+}
+
+// Replace saves what a reader has edited, provided that they started from the
+// current version. If the patch has categories, they are all that are chosen.
+func (s *Store) Replace(ctx context.Context, reader wire.ID, version int64, patch Patch) (*Preferences, error) {
+	if err := patch.Normalize(); err != nil {
+		return nil, err
+	}
+	return s.save(ctx, reader, func(current *Preferences) (Patch, error) {
+		if current.Version != version {
+			return patch, problem.PreferencesStale.At("version", "is stale; read the preferences again, and make the change on version %d", current.Version)
+		}
+		whole := patch
+		if patch.Categories != nil {
+			whole.Categories = map[string]Mode{}
+			for name := range current.Categories {
+				whole.Categories[name] = ""
+			}
+			maps.Copy(whole.Categories, patch.Categories)
+		}
+		return whole, nil
+	})
+}
+
+// Merge applies a patch to whatever version stands, and keeps the categories
+// that it does not name.
+func (s *Store) Merge(ctx context.Context, reader wire.ID, patch Patch) error {
+	if err := patch.Normalize(); err != nil {
+		return err
+	}
+	_, err := s.save(ctx, reader, func(*Preferences) (Patch, error) { return patch, nil })
+	return err
+}
+
+// Unsubscribe switches one category off or, given none, every daily one.
+func (s *Store) Unsubscribe(ctx context.Context, reader wire.ID, category string) error {
+	_, err := s.save(ctx, reader, func(current *Preferences) (Patch, error) {
+		off := map[string]Mode{}
+		for name, mode := range current.Chosen() {
+			if category == "" && mode == Daily {
+				off[name] = Off
+			}
+		}
+		if category != "" {
+			off[category] = Off
+		}
+		return Patch{Categories: off}, nil
+	})
+	return err
+}
+
+func (s *Store) save(ctx context.Context, reader wire.ID, edit func(*Preferences) (Patch, error)) (*Preferences, error) {
+	current, err := s.Get(ctx, reader)
+	for call := rand.Text(); err == nil && current.SavedBy != call; {
+		var patch Patch
+		var next Preferences
+		if patch, err = edit(current); err == nil {
+			next, err = current.with(patch, s.Now())
+		}
+		if err != nil {
+			return nil, err
+		}
+		next.SavedBy = call
+		writes := []dynamo.Write{dynamo.Update(s.Table, s.Ref(reader).Key(), dynamo.Assign(next, "categories", "muted"), dynamo.Unchanged(current.Version))}
+		if current.wantsDigest() {
+			// Mail may be waiting for a time that no longer holds.
+			writes = append(writes, s.Replan(reader))
+		}
+		if err = s.DB.Write(ctx, writes...); err == nil {
+			return &next, nil
+		}
+		if obstacle, refused := dynamo.Refused(err, 0); refused {
+			current, err = Decode(obstacle)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("save preferences: %w", err)
+	}
+	return current, nil
+}
