@@ -11,13 +11,13 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/belfry-notify/belfry/localstack/emulator"
-	"github.com/belfry-notify/belfry/localstack/internal/demo"
 	"github.com/belfry-notify/belfry/localstack/internal/host"
-	"github.com/belfry-notify/belfry/shared/client"
+	"github.com/belfry-notify/belfry/shared/selector"
 )
 
 // stopGrace is how long a stopping stack waits for work in hand.
@@ -29,11 +29,13 @@ type Options struct {
 	Port int
 	// Dir is the data folder; empty for belfry/dev in the user's cache folder.
 	Dir string
-	// Demo serves the demo page at /, and adds its kinds and recipients.
+	// Demo serves the example apps at / and /bank/, and adds their kinds and recipients.
 	Demo bool
 	// Env holds BELFRY_ settings to use in place of the defaults. The stack
 	// keeps its own tables, secrets, addresses and mail transport.
 	Env map[string]string
+	// Selectors are the team's own, by name, as for service.FanoutWith.
+	Selectors map[string]selector.Selector
 	// Output receives progress and the log. Nil discards them.
 	Output io.Writer
 	// Ready, if set, is called once the stack serves requests.
@@ -91,20 +93,19 @@ func (s *stack) serve(ctx context.Context, listener net.Listener) error {
 	if err := s.deploy(ctx); err != nil {
 		return err
 	}
-	producer, err := client.New(client.Config{URL: s.info.URL, SecretKey: s.info.SecretKey})
-	if err != nil {
-		return err
-	}
-	server := host.NewServer(s.routes(producer))
+	var examples atomic.Pointer[http.Handler]
+	server := host.NewServer(s.routes(&examples))
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(listener) }()
 	defer s.stop(server)
 	s.trigger()
 
 	if s.Demo {
-		if err := demo.Seed(ctx, producer); err != nil {
+		handler, err := s.startExamples(ctx)
+		if err != nil {
 			return err
 		}
+		examples.Store(&handler)
 	}
 	if err := writeJSON(s.folder.path(infoFile), s.info); err != nil {
 		return err

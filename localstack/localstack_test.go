@@ -90,9 +90,11 @@ func TestOwnRoutesRefuseOtherCallers(t *testing.T) {
 		{"POST", "/_dev/guess/@connections/gone", "{}", nil, 404},
 		{"GET", "/", "", []string{"Host", "localhost:8080"}, 200},
 		{"GET", "/", "", foreignHost, 403},
-		{"GET", "/_demo/mail", "", foreignHost, 403},
-		{"POST", "/_demo/token", `{"reader":"ada"}`, nil, 200},
-		{"POST", "/_demo/token", `{"reader":"ada"}`, []string{"Origin", "https://other.example"}, 403},
+		{"GET", "/bank", "", nil, 200},
+		{"GET", "/bank/", "", foreignHost, 403},
+		{"GET", "/reviews/api/mail", "", foreignHost, 403},
+		{"POST", "/reviews/api/token?as=ada", "", nil, 200},
+		{"POST", "/reviews/api/token?as=ada", "", []string{"Origin", "https://other.example"}, 403},
 	} {
 		status, body := s.do(c.method, c.path, c.body, c.headers...)
 		assert.Equal(t, c.want, status, "%+v: %s", c, body)
@@ -103,7 +105,7 @@ func TestWithoutTheDemoThereIsNoTraceOfIt(t *testing.T) {
 	t.Parallel()
 	s := start(t, localstack.Options{})
 
-	status, _ := s.do(http.MethodPost, "/_demo/token", `{"reader":"ada"}`)
+	status, _ := s.do(http.MethodPost, "/reviews/api/token?as=ada", "")
 	kinds, err := s.Kinds(t.Context())
 
 	assert.Equal(t, http.StatusNotFound, status)

@@ -5,10 +5,9 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 
-	"github.com/belfry-notify/belfry/localstack/internal/demo"
 	"github.com/belfry-notify/belfry/localstack/internal/reply"
-	"github.com/belfry-notify/belfry/shared/client"
 )
 
 const (
@@ -18,21 +17,22 @@ const (
 
 // routes sends the API every path that is not the stack's own. It does so
 // without a ServeMux, which would tidy paths that API Gateway passes as they are.
-func (s *stack) routes(producer *client.Client) http.Handler {
+func (s *stack) routes(examples *atomic.Pointer[http.Handler]) http.Handler {
 	dev := http.NewServeMux()
 	dev.HandleFunc("POST "+devPrefix+"clock", s.serveClock)
 	dev.HandleFunc("GET "+livePath, s.sockets.Connect)
 	dev.HandleFunc("POST "+s.managementPath+"/@connections/{id}", s.sockets.Post)
-	page := demo.Handler(producer, s.info.PickupDir)
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch path := r.URL.Path; {
 		case strings.HasPrefix(path, devPrefix):
 			serveLocally(dev, w, r)
-		case s.Demo && (path == "/" || strings.HasPrefix(path, demo.Prefix)):
-			serveLocally(page, w, r)
-		default:
+		case !s.Demo || !isExample(path):
 			s.api.ServeHTTP(w, r)
+		case examples.Load() == nil:
+			reply.Problem(w, http.StatusServiceUnavailable, "SERVICE_UNAVAILABLE", "the demo is starting; try again in a moment")
+		default:
+			serveLocally(*examples.Load(), w, r)
 		}
 	})
 }

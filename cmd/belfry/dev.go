@@ -34,7 +34,7 @@ Data is saved when you stop it with Ctrl-C, and is there at the next start.`,
 	}
 	cmd.Flags().IntVar(&opts.Port, "port", 8080, "the loopback `port` to listen on; 0 picks a free one")
 	cmd.Flags().StringVar(&opts.Dir, "data", "", "the `folder` for data and dev.json (default belfry/dev in your cache folder)")
-	cmd.Flags().BoolVar(&noDemo, "no-demo", false, "leave out the demo's page, kinds and recipients")
+	cmd.Flags().BoolVar(&noDemo, "no-demo", false, "leave out the example apps, with their kinds and recipients")
 	return cmd
 }
 
@@ -42,10 +42,11 @@ Data is saved when you stop it with Ctrl-C, and is there at the next start.`,
 const demoWelcome = `Belfry is running. Stop it with Ctrl-C.
 
   Demo  %[1]s/
+  Bank  %[1]s/bank/
   API   %[1]s/openapi.json
   Mail  %[3]s
 
-Send a notice to the demo's inbox:
+Send a notice to the demo's bell:
 
   curl %[1]s/v1/events -H 'Authorization: Bearer %[2]s' -H "Idempotency-Key: $(date +%%s%%N)" -H 'Content-Type: application/json' -d '{"kind":"comment","sourceId":"'$(date +%%s%%N)'","to":{"recipients":["ada"]},"data":{"author":"Kim","document":"Budget","text":"Hello from curl"}}'
 

@@ -1,4 +1,4 @@
-# The demo's kinds. To make your own, copy this file, edit it and run:
+# Two kinds to start from. To make your own, copy this file, edit it and run:
 #
 #   belfry kinds apply kinds.yaml
 #
@@ -7,7 +7,7 @@ kinds:
   - id: comment
     label: New comment
     headline: "{{.author}} commented on {{.document}}"
-    icon: message
+    icon: comment
     blocks:
       - type: quote
         text: "{{.text}}"
@@ -22,7 +22,7 @@ kinds:
     label: Security notice
     headline: Your card's PIN was changed
     keyFact: "Card ending in {{.card}}"
-    icon: shield
+    icon: key
     # Also mailed to every address on the account. Readers cannot opt out.
     mandatory: true
     blocks:

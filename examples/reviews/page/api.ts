@@ -1,0 +1,70 @@
+import { ActionError } from "@belfry-notify/web";
+
+export interface Member {
+  review: boolean;
+  reconcile: boolean;
+  share: number;
+}
+
+export interface Study {
+  id: string;
+  title: string;
+  completed: number;
+  candidates?: { alias: string; decision: string; questionedAt?: string; replied: boolean }[];
+}
+
+export interface Project {
+  id: string;
+  name: string;
+  owner: string;
+  perStudy: number;
+  members: Record<string, Member>;
+  studies: Study[];
+  invitations: { id: string; invitee: string; state: string }[];
+}
+
+export interface Conversation {
+  id: string;
+  project: string;
+  study: string;
+  about: string;
+  with: string;
+  reconciler: boolean;
+  posts: { id: string; mine: boolean; text: string; at: string; readAt?: string }[];
+}
+
+export interface Release {
+  id: string;
+  title: string;
+  html: string;
+  at: string;
+  seen: boolean;
+  dismissed: boolean;
+}
+
+export interface Workspace {
+  people: { id: string; name: string; role: string }[];
+  form: string[];
+  projects: Project[];
+  conversations: Conversation[];
+  releases: Release[];
+}
+
+export interface Message {
+  file: string;
+  date: string;
+  to: string;
+  subject: string;
+}
+
+export const apiUrl = (user: string, path: string): string => `/reviews/api/${path}?as=${encodeURIComponent(user)}`;
+
+/** Calls the app's backend, as in `request("ada", "POST releases", body)`. A refusal is fit to show. */
+export async function request<T>(user: string, route: string, body?: object): Promise<T> {
+  const [method, path] = route.split(" ");
+  const response = await fetch(apiUrl(user, path), { method, body: JSON.stringify(body) }).catch(() => {
+    throw new ActionError("The app did not answer. Try again.");
+  });
+  if (!response.ok) throw new ActionError((await response.json()).detail);
+  return response.headers.get("Content-Type") === "application/json" ? response.json() : (undefined as T);
+}

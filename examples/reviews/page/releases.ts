@@ -1,0 +1,45 @@
+import { html, nothing, type TemplateResult } from "lit";
+import { repeat } from "lit/directives/repeat.js";
+import { unsafeHTML } from "lit/directives/unsafe-html.js";
+import type { Release } from "./api.ts";
+import { form } from "./form.ts";
+import { api, state, timeOf } from "./state.ts";
+
+const reported = new Set<string>();
+
+function reportSeen({ id, seen }: Release): void {
+  const report = `${state.user} ${id}`;
+  if (seen || document.hidden || reported.has(report)) return;
+  reported.add(report);
+  api(`POST releases/${id}/seen`).catch(() => reported.delete(report));
+}
+
+function entry(release: Release): TemplateResult {
+  reportSeen(release);
+  const { id, title, at } = release;
+  const dismiss = async (): Promise<string> => {
+    await api(`POST releases/${id}/dismissed`);
+    return "";
+  };
+  return html`<article class="card">
+    <div class="row">
+      <div class="grow"><h2>${title}</h2><p class="muted small">${timeOf(at)}</p></div>
+      ${form(html`<button>Dismiss</button>`, dismiss)}
+    </div>
+    <div class="markdown">${unsafeHTML(release.html)}</div>
+  </article>`;
+}
+
+export function releasesPage(releases: Release[]): TemplateResult {
+  const shown = releases.filter(({ dismissed }) => !dismissed);
+  const fields = html`<label>Title<input name="title" required maxlength="200"></label>
+    <label>Description, in Markdown<textarea name="body" required maxlength="1000"></textarea></label>
+    <button class="primary">Publish</button>`;
+  return html`<h1>What’s new</h1>
+    ${shown.length ? nothing : html`<p class="card muted">Nothing new.</p>`}
+    ${repeat(shown, ({ id }) => id, entry)}
+    <section class="card"><h2>Publish a release</h2>${form(fields, async (values) => {
+      await api("POST releases", values);
+      return "Published. Everyone gets a notification.";
+    })}</section>`;
+}
