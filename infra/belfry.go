@@ -7,7 +7,9 @@ package infra
 import (
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssecretsmanager"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsses"
 	"github.com/aws/constructs-go/constructs/v10"
 
 	"github.com/belfry-notify/belfry/shared/schema"
@@ -23,6 +25,9 @@ type Belfry struct {
 	SecretKey awssecretsmanager.ISecret
 	// ReaderSecret holds the key that signs readers' tokens.
 	ReaderSecret awssecretsmanager.ISecret
+	// Fanout is the function that runs selectors. Give it the rights and the
+	// settings that yours need.
+	Fanout awslambda.Function
 
 	intake table
 }
@@ -41,7 +46,8 @@ func New(scope constructs.Construct, id string, props Props) (*Belfry, error) {
 	liveURL := d.addLive()
 	d.addAPI(liveURL)
 	notices := d.addNotices()
-	d.addCapture(notices)
+	d.addMail()
+	d.addCapture(notices, d.addFanout())
 	return &d.Belfry, nil
 }
 
@@ -58,6 +64,10 @@ type deployment struct {
 	props Props
 
 	inbox, work, directory table
+
+	api, mailer  awslambda.Function
+	signingKey   awssecretsmanager.ISecret
+	securityMail awsses.ConfigurationSet
 }
 
 func (d *deployment) stack() awscdk.Stack { return awscdk.Stack_Of(d.scope) }

@@ -11,8 +11,8 @@ import (
 
 // addCapture wires the two functions that adopt intake items: capture as the
 // stream reports them, and sweep for whatever that missed.
-func (d *deployment) addCapture(notices awslambda.Function) {
-	capture := d.newAdopter("capture", notices)
+func (d *deployment) addCapture(notices, fanout awslambda.Function) {
+	capture := d.newAdopter("capture", notices, fanout)
 	// Lambda's defaults retry a bad record for a day, and its shard waits behind
 	// it. Giving up loses nothing, since the item stays due for the sweep.
 	capture.AddEventSource(awslambdaeventsources.NewDynamoEventSource(d.intake.ITable, &awslambdaeventsources.DynamoEventSourceProps{
@@ -26,17 +26,19 @@ func (d *deployment) addCapture(notices awslambda.Function) {
 		Filters: &[]*map[string]any{awslambda.FilterCriteria_Filter(&map[string]any{"eventName": []string{"INSERT"}})},
 	}))
 
-	sweep := d.newAdopter("sweep", notices)
+	sweep := d.newAdopter("sweep", notices, fanout)
 	d.intake.allowQuery(sweep, schema.DueIndex().Name)
 	everyMinute(sweep)
 }
 
-func (d *deployment) newAdopter(name string, notices awslambda.Function) awslambda.Function {
-	adopter := d.newFunction(name, time.Minute, settings{"NOTICES_FUNCTION": *notices.FunctionName()})
+func (d *deployment) newAdopter(name string, notices, fanout awslambda.Function) awslambda.Function {
+	adopter := d.newFunction(name, time.Minute, settings{"NOTICES_FUNCTION": *notices.FunctionName(), "FANOUT_FUNCTION": *fanout.FunctionName()})
 	d.intake.allow(adopter, "UpdateItem", "DeleteItem")
 	d.inbox.allow(adopter, "GetItem", "PutItem", "UpdateItem")
-	d.work.allow(adopter, "GetItem", "PutItem", "UpdateItem", "DeleteItem")
-	d.directory.allow(adopter, "GetItem", "BatchGetItem", "UpdateItem")
+	d.work.allow(adopter, "GetItem", "BatchGetItem", "PutItem", "UpdateItem", "DeleteItem")
+	d.directory.allow(adopter, "GetItem", "BatchGetItem", "Query", "PutItem", "UpdateItem", "DeleteItem")
 	allow(adopter, *notices.FunctionArn(), "lambda:InvokeFunction")
+	allow(adopter, *fanout.FunctionArn(), "lambda:InvokeFunction")
+	d.allowDelivering(adopter)
 	return adopter
 }

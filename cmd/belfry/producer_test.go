@@ -3,12 +3,15 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/belfry-notify/belfry/shared/client"
 )
 
 const (
@@ -38,7 +41,7 @@ func TestKindsApply(t *testing.T) {
 	t.Parallel()
 	sh, _ := besideDev(t)
 
-	assert.Equal(t, "unchanged  comment\nunchanged  pin-changed\n", sh.succeeds("", "kinds", "apply", "../../localstack/internal/demo/kinds.yaml"))
+	assert.Equal(t, "unchanged  comment\nunchanged  pin-changed\n", sh.succeeds("", "kinds", "apply", "../../examples/reviews/kinds/starter.yaml"))
 
 	misshapen := sh.run(greetingKind+"  - id: other\n    lable: Other\n", "kinds", "apply", "-")
 	assert.Equal(t, 1, misshapen.code)
@@ -89,6 +92,37 @@ func TestSend(t *testing.T) {
 		assert.Equal(t, 1, result.code, want)
 		assert.Contains(t, result.stderr, want)
 	}
+}
+
+func TestSendWaitsForABroadcast(t *testing.T) {
+	t.Parallel()
+	sh, dev := besideDev(t)
+	sh.succeeds(greetingKind, "kinds", "apply", "-")
+	belfry, err := client.New(client.Config{URL: dev.URL, SecretKey: dev.SecretKey})
+	require.NoError(t, err)
+	members := make([]client.MemberChange, 210)
+	for i := range members {
+		members[i].ID = strconv.Itoa(i)
+	}
+	_, err = belfry.SaveMembers(t.Context(), "all-hands", members)
+	require.NoError(t, err)
+
+	sent := sh.run("", "send", "--kind", "greeting", "--scope", "all-hands", "--members", "--except", "7", "--set", "name=Kim", "--wait")
+
+	assert.Contains(t, sent.stdout, `"state":"done","written":209,"skipped":1`)
+	assert.Empty(t, sent.stderr, "the bar is for terminals")
+}
+
+func TestTheProgressBar(t *testing.T) {
+	var screen strings.Builder
+	bar := &progress{out: &screen}
+	bar.show(client.Status{State: "pending"})
+	assert.Empty(t, screen.String())
+
+	bar.show(client.Status{State: "expanding", Written: 4000, Skipped: 12, Progress: 0.4})
+	assert.Regexp(t, `40% \|█{10} {15}\| +4000 written, 12 skipped`, screen.String())
+	bar.show(client.Status{State: "expanding", Written: 9000, Progress: 1, Reason: "undecided"})
+	assert.Regexp(t, `99% .*9000 written, 0 skipped, waiting`, screen.String())
 }
 
 func TestWhichBelfryACommandTalksTo(t *testing.T) {

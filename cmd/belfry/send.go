@@ -38,7 +38,8 @@ func newSendCommand() *cobra.Command {
 		Long: `Send an event from a JSON file, from standard input or from flags, and print
 the answer as JSON.`,
 		Example: `  belfry send event.json --wait
-  belfry send --kind comment --to ada --set author=Kim --set document=Budget --set text=Hello`,
+  belfry send --kind comment --to ada --set author=Kim --set document=Budget --set text=Hello
+  belfry send --kind release --everyone --set title="Dark mode" --wait`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: s.run,
 	}
@@ -46,14 +47,19 @@ the answer as JSON.`,
 	flags := cmd.Flags()
 	flags.StringVar(&s.event.Kind, "kind", "", "the event's `kind`")
 	flags.StringArrayVar(&s.event.To.Recipients, "to", nil, "a `recipient`; repeat it for more")
+	flags.BoolVar(&s.event.To.Members, "members", false, "send to the members of --scope")
+	flags.BoolVar(&s.event.To.Everyone, "everyone", false, "send to every registered, active recipient")
+	flags.StringVar(&s.event.To.Capability, "capability", "", "keep only those who hold this `capability` in --scope")
+	flags.StringArrayVar(&s.event.To.Except, "except", nil, "leave out a `recipient`; repeat it for more")
 	flags.StringVar(&s.event.Scope, "scope", "", "the event's `scope`")
 	flags.StringVar(&s.event.SourceID, "source-id", "", "your own `name` for what happened (default the idempotency key, or a random one)")
 	flags.StringArrayVar(&s.fields, "set", nil, "a text field of the data, as `name=value`; repeat it for more")
 	flags.StringVar(&s.json, "json", "", "all of the data, as a JSON `object`")
 	flags.StringVar(&s.key, "idempotency-key", "", "the request's `key` (default a random one)")
 	flags.BoolVar(&s.wait, "wait", false, "wait until delivery has ended, and print the event's status")
-	flags.DurationVar(&s.timeout, "timeout", time.Minute, "how long --wait waits")
+	flags.DurationVar(&s.timeout, "timeout", time.Minute, "how long --wait waits without progress")
 	cmd.MarkFlagsMutuallyExclusive("set", "json")
+	cmd.MarkFlagsMutuallyExclusive("to", "members", "everyone")
 	return cmd
 }
 
@@ -78,9 +84,7 @@ func (s *sendCommand) run(cmd *cobra.Command, args []string) error {
 	if !s.wait {
 		return out.Encode(receipt)
 	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), s.timeout)
-	defer cancel()
-	status, err := awaitFinal(ctx, belfry, receipt)
+	status, err := s.awaitFinal(cmd, belfry, receipt)
 	if err != nil {
 		return err
 	}
@@ -91,7 +95,8 @@ func (s *sendCommand) run(cmd *cobra.Command, args []string) error {
 }
 
 func (s *sendCommand) body(cmd *cobra.Command, args []string) ([]byte, error) {
-	byFlags := s.event.Kind+s.event.Scope+s.event.SourceID+s.json != "" || len(s.event.To.Recipients)+len(s.fields) > 0
+	byFlags := s.event.Kind+s.event.Scope+s.event.SourceID+s.event.To.Capability+s.json != "" ||
+		s.hasAudience() || len(s.event.To.Except)+len(s.fields) > 0
 	switch {
 	case byFlags && len(args) > 0:
 		return nil, errors.New("give the event in a file or in flags, not both")
@@ -107,9 +112,13 @@ func (s *sendCommand) body(cmd *cobra.Command, args []string) ([]byte, error) {
 	return in.text, checkJSON(in)
 }
 
+func (s *sendCommand) hasAudience() bool {
+	return len(s.event.To.Recipients) > 0 || s.event.To.Members || s.event.To.Everyone
+}
+
 func (s *sendCommand) bodyFromFlags() ([]byte, error) {
-	if s.event.Kind == "" || len(s.event.To.Recipients) == 0 {
-		return nil, errors.New("an event in flags needs --kind and --to")
+	if s.event.Kind == "" || !s.hasAudience() {
+		return nil, errors.New("an event in flags needs --kind and --to, --members or --everyone")
 	}
 	data := map[string]string{}
 	for _, field := range s.fields {
@@ -143,7 +152,14 @@ func checkJSON(in input) error {
 	return err
 }
 
-func awaitFinal(ctx context.Context, belfry *client.Client, receipt client.Receipt) (client.Status, error) {
+func (s *sendCommand) awaitFinal(cmd *cobra.Command, belfry *client.Client, receipt client.Receipt) (client.Status, error) {
+	ctx, cancel := context.WithCancel(cmd.Context())
+	defer cancel()
+	stalled := time.AfterFunc(s.timeout, cancel)
+	defer stalled.Stop()
+	bar := progressOn(cmd.ErrOrStderr())
+	defer bar.clear()
+
 	last := client.Status{State: receipt.State}
 	for ctx.Err() == nil {
 		status, err := belfry.Status(ctx, receipt.ID)
@@ -151,7 +167,11 @@ func awaitFinal(ctx context.Context, belfry *client.Client, receipt client.Recei
 		case err == nil && status.Final():
 			return status, nil
 		case err == nil:
+			if status.Written+status.Skipped > last.Written+last.Skipped || status.Progress > last.Progress {
+				stalled.Reset(s.timeout)
+			}
 			last = status
+			bar.show(status)
 		case ctx.Err() == nil:
 			return last, fmt.Errorf("event %s is stored, but its status is unknown: %w", receipt.ID, err)
 		}

@@ -52,13 +52,20 @@ type Event struct {
 	AlsoTo []string `json:"alsoTo,omitempty"`
 }
 
-// Audience is exactly one of Recipients, Members and Everyone, narrowed by the rest.
+// Audience is exactly one of Recipients, Members and Everyone, narrowed by the
+// rest, or a Selector that lists people itself.
 type Audience struct {
-	Recipients []string `json:"recipients,omitempty"`
+	Recipients []string `json:"recipients,omitzero"`
 	Members    bool     `json:"members,omitempty"`
 	Everyone   bool     `json:"everyone,omitempty"`
 	Capability string   `json:"capability,omitempty"`
 	Except     []string `json:"except,omitempty"`
+	// Selector names one that the fanout function registers; see package selector.
+	Selector string `json:"selector,omitempty"`
+	// Params is for the selector. It must marshal to a JSON object.
+	Params any `json:"params,omitempty"`
+	// Segments is how many shares a selector that is given alone lists at once.
+	Segments int `json:"segments,omitempty"`
 }
 
 // ID is the event's ID. It depends on Kind, Scope and SourceID alone.

@@ -42,6 +42,10 @@ type Status struct {
 	// Written and Skipped count recipients.
 	Written int `json:"written"`
 	Skipped int `json:"skipped"`
+	// Undecided counts those of the skipped whom a selector could not decide about.
+	Undecided int `json:"undecided,omitempty"`
+	// Progress is about how far an expanding event has come, from 0 to 1.
+	Progress float64 `json:"progress,omitempty"`
 	// ConflictAt is when different content last arrived for this event, if ever.
 	ConflictAt time.Time `json:"conflictAt,omitzero"`
 }
@@ -93,6 +97,33 @@ func (c *Client) FindBySource(ctx context.Context, kind, scope, sourceID string)
 func (c *Client) find(ctx context.Context, query url.Values) ([]Status, error) {
 	found, err := call[list[Status]](ctx, c, request{method: http.MethodGet, path: "/v1/events", query: query})
 	return found.Items, err
+}
+
+// Delivery is what became of an event for one recipient.
+type Delivery struct {
+	EventID   string `json:"eventId"`
+	Recipient string `json:"recipient"`
+	// Row is nil while the recipient has no notice.
+	Row *Row `json:"row,omitempty"`
+	// Reason says why there is no row.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Row is a notice in its reader's inbox. A time is zero if that has not happened.
+type Row struct {
+	ID          string    `json:"id"`
+	CreatedAt   time.Time `json:"createdAt"`
+	ReadAt      time.Time `json:"readAt,omitzero"`
+	DismissedAt time.Time `json:"dismissedAt,omitzero"`
+	ResolvedAt  time.Time `json:"resolvedAt,omitzero"`
+	// Available reports whether the reader may open the notice now.
+	Available bool `json:"available"`
+}
+
+// Delivery says whether a recipient has an event's notice, and whether they
+// have read or dismissed it. It reflects their latest action.
+func (c *Client) Delivery(ctx context.Context, eventID, recipient string) (Delivery, error) {
+	return call[Delivery](ctx, c, request{method: http.MethodGet, path: "/v1/events/%s/recipients/%s", ids: []string{eventID, recipient}})
 }
 
 // Resolve moves an event's notices to Resolved. The first resolution stays.

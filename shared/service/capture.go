@@ -6,6 +6,7 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
+	"github.com/belfry-notify/belfry/shared/internal/fanout"
 	"github.com/belfry-notify/belfry/shared/internal/ingest"
 	"github.com/belfry-notify/belfry/shared/internal/intake"
 	"github.com/belfry-notify/belfry/shared/lease"
@@ -77,10 +78,14 @@ func (p *parts) capture(wakeNotices func(context.Context, []string)) (*ingest.Ca
 	if err != nil {
 		return nil, err
 	}
+	planner, err := p.planner()
+	if err != nil {
+		return nil, err
+	}
 	deliverer, err := p.deliverer()
 	return &ingest.Capture{
 		Queue: queue, Table: p.IntakeTable, Events: p.events, Kinds: p.kinds, Recipients: p.recipients, Scopes: p.scopes, Commands: p.commands,
-		Deliver:  deliverer,
+		Deliver: deliverer, Fanout: planner, WakeFanout: p.waker(fanout.Queue, p.FanoutFunction),
 		InboxOff: !bool(p.Inbox), WakeNotices: wakeNotices, Log: p.log, Now: p.now,
 	}, err
 }

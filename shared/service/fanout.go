@@ -1,8 +1,79 @@
 package service
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
 
-// Fanout builds the handler that expands large audiences.
-func Fanout(context.Context, Options) (Handler[Tick, Summary], error) {
-	return func(context.Context, Tick) (Summary, error) { return Summary{}, nil }, nil
+	"github.com/aws/aws-lambda-go/lambdacontext"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/fanout"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+	"github.com/belfry-notify/belfry/shared/lease"
+	"github.com/belfry-notify/belfry/shared/selector"
+)
+
+// Fanout builds the handler that expands large audiences, on its schedule and
+// when it is woken.
+func Fanout(ctx context.Context, o Options) (Handler[Tick, Summary], error) {
+	return FanoutWith(nil)(ctx, o)
+}
+
+// FanoutWith is Fanout with a team's own selectors, by the names that events
+// give in to.selector. Pass it to Start in a main package, and name that
+// package in the construct's FanoutPackage.
+func FanoutWith(selectors map[string]selector.Selector) func(context.Context, Options) (Handler[Tick, Summary], error) {
+	selectors = maps.Clone(selectors)
+	return func(ctx context.Context, o Options) (Handler[Tick, Summary], error) {
+		for name, s := range selectors {
+			if !wire.ID(name).Valid() || s == nil {
+				return nil, fmt.Errorf("selector %q cannot be nil, and its name %s", name, wire.IDRule)
+			}
+		}
+		p, err := assemble(ctx, o)
+		if err != nil {
+			return nil, err
+		}
+		expander, err := p.expander(selectors)
+		if err != nil {
+			return nil, err
+		}
+		return func(ctx context.Context, tick Tick) (Summary, error) {
+			summary, err := expander.Run(ctx, tick.Work)
+			if err != nil {
+				p.log.ErrorContext(ctx, "the fan-out run failed", "error", err)
+			}
+			return Summary(summary), err
+		}, nil
+	}
+}
+
+func (p *parts) expander(selectors map[string]selector.Selector) (*fanout.Expander, error) {
+	planner, err := p.planner()
+	if err != nil {
+		return nil, err
+	}
+	deliverer, err := p.deliverer()
+	if err != nil {
+		return nil, err
+	}
+	deliverer.Writers = semaphore.NewWeighted(dynamo.Parallelism)
+	return &fanout.Expander{
+		Directory: planner.Directory, Events: p.events, Kinds: p.kinds, Deliver: deliverer, Selectors: selectors,
+		Queue: planner.Queue, Slots: p.FanoutSlots, Rate: p.FanoutRate, InboxOff: !bool(p.Inbox),
+		// A template cannot put a function's name in its own settings.
+		Wake: p.waker(fanout.Queue, cmp.Or(p.FanoutFunction, lambdacontext.FunctionName)),
+		Log:  p.log, Now: p.now,
+	}, nil
+}
+
+func (p *parts) planner() (*fanout.Planner, error) {
+	queue, err := lease.New(lease.Config{Client: p.client, Table: p.WorkTable, Name: fanout.Queue, Holder: p.holder, Term: fanout.Term, Now: p.now})
+	return &fanout.Planner{
+		Directory: fanout.Directory{Recipients: p.recipients, Scopes: p.scopes},
+		Events:    p.events, Queue: queue, Slots: p.FanoutSlots, Now: p.now,
+	}, err
 }

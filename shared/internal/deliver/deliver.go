@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 	"github.com/belfry-notify/belfry/shared/internal/event"
 	"github.com/belfry-notify/belfry/shared/internal/inbox"
@@ -21,12 +23,15 @@ import (
 // Deliverer turns an event into what its recipients are due.
 type Deliverer struct {
 	DB         *dynamo.DB
+	Events     *event.Store
 	Rows       *inbox.Rows
 	Notices    *notice.Store
 	Recipients *recipient.Store
 	Scopes     *scope.Store
 	// Mail is nil while opt-in email is off.
 	Mail Mail
+	// Writers, if set, bounds the row writes in flight across calls.
+	Writers *semaphore.Weighted
 }
 
 // Mail is the ledger of opt-in email.
@@ -35,40 +40,85 @@ type Mail interface {
 	Admit(ctx context.Context, e *event.Record, k *kind.Kind, readers []recipient.Recipient) error
 }
 
+// Batch is some of an event's candidates.
+type Batch struct {
+	To     event.Audience
+	People []wire.ID
+	// Seen lists those of them whose rows start out read.
+	Seen []wire.ID
+}
+
 // WriteRows gives a row to each of the candidates whom the audience keeps, and
 // returns how many that is.
-func (d *Deliverer) WriteRows(ctx context.Context, e *event.Record, k *kind.Kind, to event.Audience, candidates []wire.ID) (int, error) {
-	kept := slices.DeleteFunc(slices.Clone(candidates), func(id wire.ID) bool {
-		_, excepted := slices.BinarySearch(to.Except, id)
-		return excepted
-	})
-	var refs []dynamo.Ref
-	for _, id := range kept {
-		refs = append(refs, d.Recipients.Ref(id))
-		if to.Capability != "" {
-			refs = append(refs, d.Scopes.MemberRef(e.Scope, id))
-		}
+func (d *Deliverer) WriteRows(ctx context.Context, e *event.Record, k *kind.Kind, b Batch) (int, error) {
+	readers, err := d.keep(ctx, e, k, b)
+	if err != nil || len(readers) == 0 {
+		return 0, err
 	}
-	found, err := d.DB.GetAll(ctx, refs)
+	ids := make([]wire.ID, len(readers))
+	for i, reader := range readers {
+		ids[i] = reader.ID
+	}
+	marks, err := d.Events.Marks(ctx, e, ids)
 	if err != nil {
-		return 0, fmt.Errorf("read the recipients of event %s: %w", e.ID, err)
+		return 0, err
 	}
-	var readers []recipient.Recipient
-	for _, id := range kept {
-		r, err := recipient.Decode(id, found[d.Recipients.Ref(id)])
-		if err != nil {
-			return 0, err
-		}
-		if (!r.Inactive || k.Mandatory) && (to.Capability == "" || scope.Holds(found[d.Scopes.MemberRef(e.Scope, id)], to.Capability)) {
-			readers = append(readers, r)
-		}
-	}
-	err = dynamo.Each(ctx, readers, func(ctx context.Context, reader recipient.Recipient) error {
-		return d.Rows.Insert(ctx, e, reader.ID)
+	err = dynamo.Each(ctx, ids, func(ctx context.Context, reader wire.ID) error {
+		mark := marks[reader]
+		mark.Seen = mark.Seen || slices.Contains(b.Seen, reader)
+		return d.insert(ctx, e, reader, mark)
 	})
+	if err == nil {
+		err = d.applyMarks(ctx, e, ids)
+	}
 	// Mail is admitted before the caller records its progress, so none is missed.
 	if err == nil && d.Mail != nil && k.Category != "" {
 		err = d.Mail.Admit(ctx, e, k, readers)
 	}
 	return len(readers), err
+}
+
+func (d *Deliverer) insert(ctx context.Context, e *event.Record, reader wire.ID, mark event.Mark) error {
+	if d.Writers != nil {
+		if err := d.Writers.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer d.Writers.Release(1)
+	}
+	return d.Rows.Insert(ctx, e, reader, ChangeFor(mark))
+}
+
+// keep reads who of the candidates is active and holds the capability now.
+func (d *Deliverer) keep(ctx context.Context, e *event.Record, k *kind.Kind, b Batch) (readers []recipient.Recipient, err error) {
+	kept := slices.DeleteFunc(slices.Clone(b.People), func(id wire.ID) bool {
+		_, excepted := slices.BinarySearch(b.To.Except, id)
+		return excepted
+	})
+	var refs []dynamo.Ref
+	for _, id := range kept {
+		refs = append(refs, d.Recipients.Ref(id))
+		if b.To.Capability != "" {
+			refs = append(refs, d.Scopes.MemberRef(e.Scope, id))
+		}
+	}
+	if b.To.Members || b.To.Capability != "" {
+		refs = append(refs, d.Scopes.Ref(e.Scope))
+	}
+	found, err := d.DB.GetAll(ctx, refs)
+	if err != nil {
+		return nil, fmt.Errorf("read the recipients of event %s: %w", e.ID, err)
+	}
+	if scope.Deleted(found[d.Scopes.Ref(e.Scope)]) {
+		return nil, nil // Nobody is a member there.
+	}
+	for _, id := range kept {
+		r, err := recipient.Decode(id, found[d.Recipients.Ref(id)])
+		if err != nil {
+			return nil, err
+		}
+		if (!r.Inactive || k.Mandatory) && (b.To.Capability == "" || scope.Holds(found[d.Scopes.MemberRef(e.Scope, id)], b.To.Capability)) {
+			readers = append(readers, r)
+		}
+	}
+	return readers, nil
 }

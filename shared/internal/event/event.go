@@ -60,18 +60,6 @@ type Event struct {
 	AlsoTo    []string        `json:"alsoTo,omitempty" doc:"Mandatory kinds: up to 10 former addresses that are owed the notice too."`
 }
 
-// Audience says whom an event is for: exactly one of the first three fields.
-type Audience struct {
-	Recipients []wire.ID `json:"recipients,omitempty" doc:"Up to 1,000 named recipients."`
-	Members    bool      `json:"members,omitempty" doc:"The members of the event's scope."`
-	Everyone   bool      `json:"everyone,omitempty" doc:"Every registered, active recipient."`
-	Capability wire.ID   `json:"capability,omitempty" doc:"Keeps only those who hold this capability in the scope."`
-	Except     []wire.ID `json:"except,omitempty"`
-}
-
-// Named reports whether the audience is a list of recipients.
-func (a Audience) Named() bool { return len(a.Recipients) > 0 }
-
 // Normalize checks the event and rewrites it in one spelling, so that key
 // order, repeats and time zones do not make it a different event.
 func (e *Event) Normalize() (err error) {
@@ -101,23 +89,6 @@ func (e *Event) Normalize() (err error) {
 func (e *Event) digest() string {
 	content, _ := wire.Marshal(e) // Normalize has ruled out what cannot be encoded.
 	return wire.Hash(string(content))
-}
-
-func (a *Audience) normalize(scope wire.ID) (err error) {
-	chosen := slices.DeleteFunc([]bool{a.Named(), a.Members, a.Everyone}, func(set bool) bool { return !set })
-	switch {
-	case len(chosen) != 1:
-		return problem.InvalidField.At("to", `needs exactly one of "recipients" (not empty), "members": true and "everyone": true`)
-	case scope == "" && (a.Members || a.Capability != ""):
-		return problem.InvalidField.At("scope", "is required when the audience is its members, or names a capability")
-	case a.Capability != "" && !a.Capability.Valid():
-		return a.Capability.Check("to.capability")
-	}
-	if a.Recipients, err = wire.Set("to.recipients", a.Recipients, maxRecipients); err != nil {
-		return err
-	}
-	a.Except, err = wire.Set("to.except", a.Except, maxRecipients)
-	return err
 }
 
 // NormalizeData checks the input of a kind's templates, and returns it compact

@@ -12,6 +12,7 @@ type State string
 // The states. Withdrawn is reported, never stored: a withdrawal is its own attribute.
 const (
 	Pending   State = "pending"
+	Expanding State = "expanding"
 	Done      State = "done"
 	Withdrawn State = "withdrawn"
 	Failed    State = "failed"
@@ -41,16 +42,30 @@ type Record struct {
 	RowTime   time.Time  `dynamodbav:"rowTime"`
 	ExpiresAt *time.Time `dynamodbav:"expiresAt,omitempty"`
 
-	State   State  `dynamodbav:"state,omitempty"`
-	Reason  string `dynamodbav:"reason,omitempty"`
-	Written int    `dynamodbav:"written,omitempty"`
-	Skipped int    `dynamodbav:"skipped,omitempty"`
+	State  State  `dynamodbav:"state,omitempty"`
+	Reason string `dynamodbav:"reason,omitempty"`
+	// Tally is stored when the event is done. Until then its segments keep count.
+	Tally
+	// Segments is how many shares a fan-out has split the audience into.
+	Segments int `dynamodbav:"segments,omitempty"`
+	// Stopped is set when a selector has ended the fan-out early.
+	Stopped bool `dynamodbav:"stopped,omitempty"`
+	// Marked is set before the first Mark is left.
+	Marked bool `dynamodbav:"marked,omitempty"`
 	// NoticesOwed is set once a waiting event's security notices are recorded.
 	NoticesOwed bool `dynamodbav:"noticesOwed,omitempty"`
 
 	Resolution  *Resolution `dynamodbav:"resolution,omitempty"`
 	WithdrawnAt *time.Time  `dynamodbav:"withdrawnAt,omitempty"`
 	ConflictAt  *time.Time  `dynamodbav:"conflictAt,omitempty"`
+}
+
+// Tally counts an event's candidates by what became of them.
+type Tally struct {
+	Written int `dynamodbav:"written,omitempty"`
+	Skipped int `dynamodbav:"skipped,omitempty"`
+	// Undecided is the part of Skipped that a selector never decided about.
+	Undecided int `dynamodbav:"undecided,omitempty"`
 }
 
 // Resolution is the answer that ended a notice's wait.
@@ -83,9 +98,11 @@ type Status struct {
 	SourceID   string     `json:"sourceId"`
 	Scope      string     `json:"scope,omitempty"`
 	State      State      `json:"state" enum:"pending,expanding,done,withdrawn,failed"`
-	Reason     string     `json:"reason,omitempty" doc:"Why the event waits or has failed, or that a conflicting one was dropped."`
+	Reason     string     `json:"reason,omitempty" doc:"Why the event waits, has failed or ended early, or that a conflicting one was dropped."`
 	Written    int        `json:"written" doc:"Recipients who have a row."`
-	Skipped    int        `json:"skipped" doc:"Recipients who were inactive, excepted or without the capability."`
+	Skipped    int        `json:"skipped" doc:"Recipients who were inactive, excepted, without the capability or left out by the selector."`
+	Undecided  int        `json:"undecided,omitempty" doc:"Those of the skipped whom the selector could not decide about."`
+	Progress   *float64   `json:"progress,omitempty" doc:"While expanding: about how much of the audience has been gone through, from 0 to 1."`
 	ConflictAt *time.Time `json:"conflictAt,omitempty" doc:"When different content last arrived under this identity."`
 }
 
@@ -93,7 +110,7 @@ type Status struct {
 func (r *Record) Status() Status {
 	s := Status{
 		ID: r.ID, Kind: string(r.Kind), SourceID: string(r.SourceID), Scope: string(r.Scope),
-		State: r.State, Reason: r.Reason, Written: r.Written, Skipped: r.Skipped, ConflictAt: r.ConflictAt,
+		State: r.State, Reason: r.Reason, Written: r.Written, Skipped: r.Skipped, Undecided: r.Undecided, ConflictAt: r.ConflictAt,
 	}
 	if r.WithdrawnAt != nil {
 		s.State = Withdrawn

@@ -57,7 +57,7 @@ func (s *Store) Insert(ctx context.Context, r Record, commit func(context.Contex
 	// An update, not a put, so that a command which came first stays in force.
 	update := dynamo.Assign(r, "reason", "data", "digest", "subjects", "expiresAt")
 	if r.State == Failed {
-		update = update.Set(expression.Name("ttl"), expression.Value(s.ttl()))
+		update = update.Set(expression.Name("ttl"), expression.Value(s.TTL()))
 	} else {
 		update = update.Remove(expression.Name("ttl"))
 	}
@@ -77,7 +77,7 @@ func (s *Store) Insert(ctx context.Context, r Record, commit func(context.Contex
 		if stands, err = s.Decode(obstacle); stands != nil || err != nil {
 			return stands, false, err
 		}
-		if err := s.deleteExpired(ctx, r.ID); err != nil {
+		if err := s.deleteExpired(ctx, s.Ref(r.ID)); err != nil {
 			return nil, false, err
 		}
 	}
@@ -88,8 +88,8 @@ func (s *Store) Alone(ctx context.Context, write dynamo.Write) (dynamo.Item, err
 	return s.DB.Swap(ctx, write, types.ReturnValueAllNew)
 }
 
-func (s *Store) deleteExpired(ctx context.Context, id string) error {
-	return dynamo.IgnoreRefusal(s.DB.Write(ctx, dynamo.Delete(s.Table, s.Ref(id).Key(), dynamo.Unexpired(s.Now()).Not())))
+func (s *Store) deleteExpired(ctx context.Context, ref dynamo.Ref) error {
+	return dynamo.IgnoreRefusal(s.DB.Write(ctx, dynamo.Delete(s.Table, ref.Key(), dynamo.Unexpired(s.Now()).Not())))
 }
 
 // Pin fixes the revision that the event's notices are shown with, and returns
@@ -108,17 +108,38 @@ func (s *Store) Wait(r *Record, reason string) dynamo.Write {
 	if r.NoticesOwed {
 		update = update.Set(expression.Name("noticesOwed"), expression.Value(true))
 	}
-	return dynamo.Update(s.Table, s.Ref(r.ID).Key(), update, stillPending(r))
+	return dynamo.Update(s.Table, s.Ref(r.ID).Key(), update, still(r, Pending))
 }
 
 // Finish marks a pending event done, and starts its retention.
 func (s *Store) Finish(r *Record, written, skipped int) dynamo.Write {
+	update := s.done(Tally{Written: written, Skipped: skipped}).Remove(expression.Name("reason"))
+	return dynamo.Update(s.Table, s.Ref(r.ID).Key(), update, still(r, Pending))
+}
+
+// Expand marks a pending event as handed to fan-out.
+func (s *Store) Expand(r *Record, segments int) dynamo.Write {
 	update := expression.Remove(expression.Name("reason")).
+		Set(expression.Name("state"), expression.Value(Expanding)).
+		Set(expression.Name("segments"), expression.Value(segments))
+	return dynamo.Update(s.Table, s.Ref(r.ID).Key(), update, still(r, Pending))
+}
+
+// Stop tells every segment of an expanding event to end. The first reason stays.
+func (s *Store) Stop(r *Record, reason string) dynamo.Write {
+	update := setOnce("reason", reason).Set(expression.Name("stopped"), expression.Value(true))
+	return dynamo.Update(s.Table, s.Ref(r.ID).Key(), update, still(r, Expanding))
+}
+
+// FinishExpanding is Finish for an event whose segments have all ended.
+func (s *Store) FinishExpanding(r *Record, tally Tally) dynamo.Write {
+	return dynamo.Update(s.Table, s.Ref(r.ID).Key(), s.done(tally), still(r, Expanding))
+}
+
+func (s *Store) done(tally Tally) expression.UpdateBuilder {
+	return dynamo.Assign(tally).
 		Set(expression.Name("state"), expression.Value(Done)).
-		Set(expression.Name("written"), expression.Value(written)).
-		Set(expression.Name("skipped"), expression.Value(skipped)).
-		Set(expression.Name("ttl"), expression.Value(s.ttl()))
-	return dynamo.Update(s.Table, s.Ref(r.ID).Key(), update, stillPending(r))
+		Set(expression.Name("ttl"), expression.Value(s.TTL()))
 }
 
 // Conflict notes that other content arrived under the event's identity.
@@ -143,7 +164,7 @@ func (s *Store) Withdraw(ctx context.Context, id string) error {
 func (s *Store) command(ctx context.Context, early Record, update expression.UpdateBuilder) error {
 	key := s.Ref(early.ID).Key()
 	placeholder := dynamo.Encode(key, early)
-	placeholder["ttl"] = dynamo.N(s.ttl())
+	placeholder["ttl"] = dynamo.N(s.TTL())
 	for {
 		present := dynamo.Absent().Not().And(dynamo.Unexpired(s.Now()))
 		for _, write := range []dynamo.Write{
@@ -158,7 +179,8 @@ func (s *Store) command(ctx context.Context, early Record, update expression.Upd
 	}
 }
 
-func (s *Store) ttl() int64 { return s.Now().Add(s.Retention + outlive).Unix() }
+// TTL is when an event that finishes now expires, with all that belongs to it.
+func (s *Store) TTL() int64 { return s.Now().Add(s.Retention + outlive).Unix() }
 
 func setOnce(name string, value any) expression.UpdateBuilder {
 	return expression.Set(expression.Name(name), expression.Name(name).IfNotExists(expression.Value(value)))
@@ -168,6 +190,6 @@ func sameContent(r *Record) expression.ConditionBuilder {
 	return expression.Name("digest").Equal(expression.Value(r.Digest))
 }
 
-func stillPending(r *Record) expression.ConditionBuilder {
-	return sameContent(r).And(expression.Name("state").Equal(expression.Value(Pending)))
+func still(r *Record, state State) expression.ConditionBuilder {
+	return sameContent(r).And(expression.Name("state").Equal(expression.Value(state)))
 }

@@ -46,7 +46,7 @@ type eventRequest struct {
 
 type eventResponse struct {
 	Replayed string `header:"Idempotency-Replayed" doc:"true if this is the answer to an earlier request."`
-	Body     ingest.Receipt
+	Body     ingest.Acceptance
 }
 
 func (s *Server) postEvent(ctx context.Context, in *eventRequest) (*eventResponse, error) {
@@ -79,7 +79,7 @@ func (s *Server) getEvent(ctx context.Context, in *byEventID) (*body[event.Statu
 	if record == nil {
 		return nil, cmp.Or[error](err, errNoSuchEvent)
 	}
-	return reply(record.Status(), nil)
+	return reply(s.Poster.Status(ctx, record))
 }
 
 type eventQuery struct {
@@ -103,11 +103,11 @@ func (s *Server) findEvent(ctx context.Context, in *eventQuery) (*body[list[even
 	default:
 		err = problem.InvalidParameter.New("give either idempotencyKey, or kind and sourceId with scope if the event has one")
 	}
-	var found []event.Status
-	if record != nil {
-		found = append(found, record.Status())
+	if record == nil {
+		return reply(listOf[event.Status](nil), err)
 	}
-	return reply(listOf(found), err)
+	status, err := s.Poster.Status(ctx, record)
+	return reply(listOf([]event.Status{status}), err)
 }
 
 type commandRequest[T any] struct {

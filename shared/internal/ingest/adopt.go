@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/belfry-notify/belfry/shared/internal/deliver"
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 	"github.com/belfry-notify/belfry/shared/internal/event"
 	"github.com/belfry-notify/belfry/shared/internal/intake"
@@ -13,15 +14,17 @@ import (
 	"github.com/belfry-notify/belfry/shared/internal/problem"
 )
 
-const noFanOut = "this version delivers to named recipients only, so the event waits; list them in to.recipients"
+const inboxOff = "the inbox is switched off"
 
 // verdict is what becomes of an item. The zero value deletes it.
 type verdict struct {
 	// reason keeps the item: until the given time, or else for a back-off.
 	reason string
 	until  time.Time
-	// record, if set, is the write on the event that commits with the verdict.
-	record *dynamo.Write
+	// writes commit with the verdict. The first is on the event.
+	writes []dynamo.Write
+	// segments names what those writes hand to fan-out.
+	segments []string
 }
 
 // adopt does what an item asks. Every step can be repeated, so the lease only
@@ -41,23 +44,9 @@ func (c *Capture) adopt(ctx context.Context, it *item) (v verdict, err error) {
 	case *intake.MemberChange:
 		_, err = c.Scopes.PutMember(ctx, body.Member)
 	case *event.Command:
-		return c.adoptCommand(ctx, it, body)
+		err = c.Commands.Submit(ctx, body)
 	}
 	return v, err
-}
-
-func (c *Capture) adoptCommand(ctx context.Context, it *item, command *event.Command) (verdict, error) {
-	applied, err := c.Commands.apply(ctx, command)
-	if applied || err != nil {
-		return verdict{}, err
-	}
-	if c.Now().Sub(it.occurredAt()) > c.Events.Retention {
-		if e, err := c.Events.Get(ctx, command.EventID); e == nil && err == nil {
-			c.Log.WarnContext(ctx, "dropped a command whose event never came", "event", command.EventID)
-			return verdict{}, nil
-		}
-	}
-	return verdict{reason: "waits for the rows of event " + command.EventID}, nil
 }
 
 func (c *Capture) adoptEvent(ctx context.Context, it *item, e *event.Event) (verdict, error) {
@@ -73,7 +62,7 @@ func (c *Capture) adoptEvent(ctx context.Context, it *item, e *event.Event) (ver
 		return verdict{}, err
 	case record.Digest != mine.Digest:
 		c.Log.WarnContext(ctx, "dropped an event whose identity was taken by different content", "event", record.ID)
-		return verdict{record: new(c.Events.Conflict(record))}, nil
+		return verdict{writes: []dynamo.Write{c.Events.Conflict(record)}}, nil
 	case record.State == event.Failed:
 		// The item is kept, for an operator or a version that can read it.
 		return verdict{reason: record.Reason}, nil
@@ -93,7 +82,7 @@ func (c *Capture) adoptEvent(ctx context.Context, it *item, e *event.Event) (ver
 			return verdict{}, err
 		}
 	}
-	return c.expand(ctx, record, k, e)
+	return c.expand(ctx, it, record, k, e)
 }
 
 // pinKind returns the revision that the event is shown with, fixing it if need be.
@@ -130,22 +119,28 @@ func (c *Capture) owe(ctx context.Context, it *item, record *event.Record, k *ki
 	return nil
 }
 
-// expand writes the event's rows, unless they have to wait.
-func (c *Capture) expand(ctx context.Context, record *event.Record, k *kind.Kind, e *event.Event) (verdict, error) {
+// expand writes the event's rows or hands them to fan-out, unless they have to wait.
+func (c *Capture) expand(ctx context.Context, it *item, record *event.Record, k *kind.Kind, e *event.Event) (verdict, error) {
 	switch deliverAt := *cmp.Or(e.DeliverAt, new(time.Time)); {
 	case record.WithdrawnAt != nil:
-		return verdict{record: new(c.Events.Finish(record, 0, len(e.To.Recipients)))}, nil
+		return verdict{writes: []dynamo.Write{c.Events.Finish(record, 0, len(e.To.Recipients))}}, nil
 	case deliverAt.After(c.Now()):
 		return c.wait(record, "held until deliverAt, "+deliverAt.Format(time.RFC3339), deliverAt), nil
 	case c.InboxOff:
-		return c.wait(record, "the inbox is switched off", time.Time{}), nil
-	case !e.To.Named():
-		return c.wait(record, noFanOut, time.Time{}), nil
+		return c.wait(record, inboxOff, time.Time{}), nil
 	}
-	written, err := c.Deliver.WriteRows(ctx, record, k, e.To, e.To.Recipients)
-	return verdict{record: new(c.Events.Finish(record, written, len(e.To.Recipients)-written))}, err
+	plan, err := c.Fanout.Plan(ctx, record, e.To)
+	if err != nil {
+		return verdict{}, err
+	}
+	if rows := len(plan.People); !plan.Whole || rows > *k.InlineLimit || !it.inline.take(rows) {
+		writes, segments := c.Fanout.Record(record, e.To, plan)
+		return verdict{writes: writes, segments: segments}, nil
+	}
+	written, err := c.Deliver.WriteRows(ctx, record, k, deliver.Batch{To: e.To, People: plan.People})
+	return verdict{writes: []dynamo.Write{c.Events.Finish(record, written, len(plan.People)-written)}}, err
 }
 
 func (c *Capture) wait(record *event.Record, reason string, until time.Time) verdict {
-	return verdict{reason: reason, until: until, record: new(c.Events.Wait(record, reason))}
+	return verdict{reason: reason, until: until, writes: []dynamo.Write{c.Events.Wait(record, reason)}}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/belfry-notify/belfry/shared/internal/deliver"
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 	"github.com/belfry-notify/belfry/shared/internal/event"
+	"github.com/belfry-notify/belfry/shared/internal/fanout"
 	"github.com/belfry-notify/belfry/shared/internal/intake"
 	"github.com/belfry-notify/belfry/shared/internal/kind"
 	"github.com/belfry-notify/belfry/shared/internal/recipient"
@@ -31,6 +32,9 @@ const (
 	itemRoom = 2 * time.Second
 	// itemsAtOnce, times the calls that each keeps in flight, bounds the connections.
 	itemsAtOnce = 8
+	// inlineRows bounds the rows that one batch writes itself. The next batch
+	// of its stream shard may hold a security notice, and waits for this one.
+	inlineRows = 500
 )
 
 // Capture adopts intake items: it does or records what each asks, then deletes it.
@@ -43,12 +47,15 @@ type Capture struct {
 	Scopes     *scope.Store
 	Commands   *Commands
 	Deliver    *deliver.Deliverer
+	Fanout     *fanout.Planner
 	InboxOff   bool
 	// WakeNotices tells the runner of notices that have become owed. It is called
 	// concurrently, and may fail silently: the schedule finds them too.
 	WakeNotices func(ctx context.Context, ids []string)
-	Log         *slog.Logger
-	Now         func() time.Time
+	// WakeFanout does the same for segments.
+	WakeFanout func(ctx context.Context, names []string)
+	Log        *slog.Logger
+	Now        func() time.Time
 }
 
 // Summary counts the items that a run adopted, and those that it left waiting.
@@ -104,8 +111,9 @@ func (c *Capture) work(ctx context.Context, held []*lease.Lease) (summary Summar
 	}
 	slices.SortStableFunc(items, func(a, b *item) int { return a.RecordedAt.Compare(b.RecordedAt) })
 	start := c.Now().Add(-time.Duration(len(items)) * time.Microsecond)
+	inline := &allowance{left: inlineRows}
 	for i, it := range items {
-		it.adoptedAt = start.Add(time.Duration(i+1) * time.Microsecond)
+		it.adoptedAt, it.inline = start.Add(time.Duration(i+1)*time.Microsecond), inline
 	}
 
 	var mu sync.Mutex
@@ -129,7 +137,18 @@ func (c *Capture) work(ctx context.Context, held []*lease.Lease) (summary Summar
 		}
 		_ = group.Wait()
 	}
+	c.wakeFanout(ctx, items)
 	return summary
+}
+
+func (c *Capture) wakeFanout(ctx context.Context, items []*item) {
+	var segments []string
+	for _, it := range items {
+		segments = append(segments, it.segments...)
+	}
+	if len(segments) > 0 {
+		c.WakeFanout(ctx, segments)
+	}
 }
 
 // settle adopts an item and commits the verdict. If even that fails, the lease
@@ -178,10 +197,11 @@ func (c *Capture) commit(ctx context.Context, it *item, v verdict) error {
 	case v.reason != "":
 		step = lease.Fail(v.reason)
 	}
-	if v.record != nil {
-		err := it.lease.Commit(ctx, step, *v.record)
+	if len(v.writes) > 0 {
+		err := it.lease.Commit(ctx, step, v.writes...)
 		// It is refused if another item for the same event has finished it.
 		if _, refused := dynamo.Refused(err, 0); !refused {
+			it.segments = v.segments
 			return err
 		}
 	}

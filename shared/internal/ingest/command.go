@@ -1,59 +1,66 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"time"
 
+	"github.com/belfry-notify/belfry/shared/internal/deliver"
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 	"github.com/belfry-notify/belfry/shared/internal/event"
 	"github.com/belfry-notify/belfry/shared/internal/inbox"
-	"github.com/belfry-notify/belfry/shared/internal/intake"
 	"github.com/belfry-notify/belfry/shared/internal/wire"
 )
 
 // Commands resolves, withdraws and marks read.
 type Commands struct {
-	Events      *event.Store
-	Rows        *inbox.Rows
-	IntakeTable string
-	Now         func() time.Time
+	Events *event.Store
+	Rows   *inbox.Rows
+	Now    func() time.Time
 }
 
-// Submit applies a command now or, if its event has no rows yet, leaves it in
-// the intake table to wait for them.
+// Submit applies a command, whether or not its event has arrived. One for the
+// whole event is a single write on the event, which every row is read through.
 func (c *Commands) Submit(ctx context.Context, command *event.Command) error {
 	if err := command.Normalize(); err != nil {
 		return err
 	}
-	if applied, err := c.apply(ctx, command); applied || err != nil {
-		return err
+	mark := event.Mark{Seen: command.Verb == event.Read, Withdrawn: command.Verb == event.Withdraw}
+	if command.Verb == event.Resolve {
+		mark.Resolution = &event.Resolution{At: c.Now(), Reason: command.Reason, Transition: command.Transition, By: command.By}
 	}
-	body, err := wire.Marshal(command)
+	switch {
+	case command.Recipients != nil:
+		return c.changeRows(ctx, command.EventID, command.Recipients, mark)
+	case mark.Withdrawn:
+		return c.Events.Withdraw(ctx, command.EventID)
+	}
+	return c.Events.Resolve(ctx, command.EventID, *mark.Resolution)
+}
+
+// changeRows changes the rows that exist and, unless the event is done, first
+// leaves marks for those that are still to come.
+func (c *Commands) changeRows(ctx context.Context, id string, readers []wire.ID, mark event.Mark) error {
+	e, err := c.Events.Get(ctx, id)
 	if err != nil {
 		return err
 	}
-	return c.Events.DB.Write(ctx, intake.Put(c.IntakeTable, intake.Type(command.Verb), body, c.Now()))
-}
-
-// apply reports false if the command has to wait. One for the whole event never
-// does: it is a single write on the event, which every row is read through.
-func (c *Commands) apply(ctx context.Context, command *event.Command) (bool, error) {
-	resolution := event.Resolution{At: c.Now(), Reason: command.Reason, Transition: command.Transition, By: command.By}
-	switch {
-	case command.Recipients == nil && command.Verb == event.Resolve:
-		return true, c.Events.Resolve(ctx, command.EventID, resolution)
-	case command.Recipients == nil:
-		return true, c.Events.Withdraw(ctx, command.EventID)
-	}
-	e, err := c.Events.Get(ctx, command.EventID)
+	var marks map[wire.ID]event.Mark
 	if e == nil || e.State != event.Done {
-		return false, err
+		if err := c.Events.LeaveMarks(ctx, id, e, readers, mark); err != nil {
+			return err
+		}
+		// The event may have arrived, and been delivered, meanwhile.
+		if e, err = c.Events.Get(ctx, id); e == nil {
+			return err
+		}
+		// An earlier resolution may be among them, and not on its row yet.
+		if marks, err = c.Events.Marks(ctx, e, readers); err != nil {
+			return err
+		}
 	}
-	change := map[event.Verb]inbox.Change{
-		event.Resolve: inbox.Resolve(resolution), event.Withdraw: inbox.Withdraw, event.Read: inbox.Seen,
-	}[command.Verb]
-	return true, dynamo.Each(ctx, command.Recipients, func(ctx context.Context, reader wire.ID) error {
-		_, _, err := c.Rows.Change(ctx, reader, inbox.RowID(e, reader), change)
+	return dynamo.Each(ctx, readers, func(ctx context.Context, reader wire.ID) error {
+		_, _, err := c.Rows.Change(ctx, reader, inbox.RowID(e, reader), deliver.ChangeFor(cmp.Or(marks[reader], mark)))
 		return err
 	})
 }

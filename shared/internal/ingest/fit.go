@@ -23,7 +23,7 @@ func fits(e *event.Event) func(*kind.Kind) error {
 			return enabled(k)
 		case k.Requires != "" && e.Scope == "":
 			return problem.InvalidField.At("scope", "is required, because kind %q is shown only to those who hold %q in it", k.ID, k.Requires)
-		case k.Mandatory && (!e.To.Named() || e.To.Capability != "" || len(e.To.Except) > 0):
+		case k.Mandatory && (!e.To.Named() || e.To.Capability != "" || len(e.To.Except) > 0 || e.To.Selector != ""):
 			return problem.InvalidField.At("to", `takes "recipients" alone, because kind %q is mandatory`, k.ID)
 		case !k.Mandatory && e.Evidence != nil:
 			return problem.InvalidField.At("evidence", "is for mandatory kinds, and %q is not one", k.ID)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/belfry-notify/belfry/shared/internal/address"
@@ -43,6 +44,26 @@ type item struct {
 	lease *lease.Lease
 	// adoptedAt keeps a batch's events in the order in which they were recorded.
 	adoptedAt time.Time
+	// inline is shared by the items of a batch.
+	inline *allowance
+	// segments names what the item has handed to fan-out.
+	segments []string
+}
+
+// allowance is how many more rows a batch may write itself.
+type allowance struct {
+	mu   sync.Mutex
+	left int
+}
+
+func (a *allowance) take(rows int) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if rows > a.left {
+		return false
+	}
+	a.left -= rows
+	return true
 }
 
 // parse always returns the item. An error means that its kind could not be

@@ -11,13 +11,14 @@ import (
 	"github.com/belfry-notify/belfry/shared/idempotency"
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 	"github.com/belfry-notify/belfry/shared/internal/event"
+	"github.com/belfry-notify/belfry/shared/internal/fanout"
 	"github.com/belfry-notify/belfry/shared/internal/intake"
 	"github.com/belfry-notify/belfry/shared/internal/kind"
 	"github.com/belfry-notify/belfry/shared/internal/problem"
 )
 
-// Receipt is the answer to a posted event.
-type Receipt struct {
+// Acceptance is the answer to a posted event.
+type Acceptance struct {
 	ID        string      `json:"id"`
 	State     event.State `json:"state" enum:"pending,expanding,done,withdrawn,failed"`
 	Duplicate bool        `json:"duplicate" doc:"The same event was accepted before."`
@@ -53,7 +54,7 @@ func (p *Poster) Post(ctx context.Context, key idempotency.Key, body []byte, e *
 	now := p.Now()
 	record := event.NewRecord(e, now, now)
 	record.Revision = k.Revision
-	receipt := Receipt{ID: record.ID, State: record.State, Warnings: p.warnings(k, e)}
+	receipt := Acceptance{ID: record.ID, State: record.State, Warnings: p.warnings(k)}
 	stands, inserted, err := p.Events.Insert(ctx, record, func(ctx context.Context, insert dynamo.Write) (_ dynamo.Item, err error) {
 		answer, err = p.Keys.Commit(ctx, key, body, receipt.answer(), insert, intake.Put(p.IntakeTable, intake.Event, body, now))
 		return nil, err
@@ -80,19 +81,25 @@ func (p *Poster) admit(ctx context.Context, e *event.Event) (*kind.Kind, error) 
 	})
 }
 
-func (p *Poster) warnings(k *kind.Kind, e *event.Event) (warnings []string) {
+func (p *Poster) warnings(k *kind.Kind) (warnings []string) {
 	if k.Mandatory && p.NoRunner {
 		warnings = append(warnings, "no runner delivers security notices, so this one stays owed; give the deployment a sender, a contact and a BELFRY_NOTICES_RUNNER other than none, or run `belfry notify`")
-	}
-	if !e.To.Named() {
-		warnings = append(warnings, noFanOut)
 	}
 	return warnings
 }
 
-func (r Receipt) answer() idempotency.Answer {
+func (r Acceptance) answer() idempotency.Answer {
 	body, _ := json.Marshal(r)
 	return idempotency.Answer{Status: http.StatusAccepted, Body: body}
+}
+
+// Status is how far an event has come.
+func (p *Poster) Status(ctx context.Context, record *event.Record) (event.Status, error) {
+	status, err := fanout.Status(ctx, p.Events, record)
+	if p.InboxOff && status.State == event.Expanding {
+		status.Reason = inboxOff
+	}
+	return status, err
 }
 
 // Posted returns the event that was accepted under a key, or nil.
@@ -101,7 +108,7 @@ func (p *Poster) Posted(ctx context.Context, key idempotency.Key) (*event.Record
 	if !found {
 		return nil, err
 	}
-	var receipt Receipt
+	var receipt Acceptance
 	if err := json.Unmarshal(answer.Body, &receipt); err != nil {
 		return nil, fmt.Errorf("read a stored answer: %w", err)
 	}

@@ -46,6 +46,24 @@ func (p *Profile) Normalize() error {
 	return wire.CheckText("name", p.Name, maxName)
 }
 
+// Patch is part of a Profile. What it leaves nil is kept.
+type Patch struct {
+	Name    *string   `json:"name,omitempty"`
+	Emails  *[]string `json:"emails,omitempty" doc:"Replaces the addresses; an empty list removes them."`
+	Active  *bool     `json:"active,omitempty"`
+	Version *int64    `json:"version,omitempty" doc:"The app's own version of this recipient. A change that is not newer is ignored."`
+}
+
+// Check refuses a patch that no recipient could take.
+func (p Patch) Check() error { return new(p.over(Recipient{})).Normalize() }
+
+func (p Patch) over(r Recipient) Profile {
+	return Profile{
+		Name: *cmp.Or(p.Name, &r.Name), Emails: *cmp.Or(p.Emails, new(r.Addresses())),
+		Active: cmp.Or(p.Active, new(!r.Inactive)), Version: p.Version,
+	}
+}
+
 // Recipient is a stored recipient. The zero value is someone who was never
 // registered: active, and without an address.
 type Recipient struct {
@@ -68,6 +86,11 @@ type Email struct {
 
 // Registered reports whether the app has ever described the recipient.
 func (r Recipient) Registered() bool { return r.Changes > 0 }
+
+// Has reports whether a change with the given version, if any, is not newer.
+func (r Recipient) Has(version *int64) bool {
+	return version != nil && r.Version != nil && *version <= *r.Version
+}
 
 // Addresses lists the current addresses.
 func (r Recipient) Addresses() []string {

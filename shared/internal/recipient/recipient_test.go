@@ -92,9 +92,9 @@ func TestTheNewestVersionStandsInAnyOrder(t *testing.T) {
 func TestAnOvertakenWriteLosesNoHistory(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	f.faults.Next(1, faults.Op("UpdateItem"), faults.Before(func() { f.emails("first@example.com") }))
+	f.faults.Next(1, faults.Op("UpdateItem", "TransactWriteItems"), faults.Before(func() { f.emails("first@example.com") }))
 	f.emails("second@example.com")
-	f.faults.Next(1, faults.Op("UpdateItem"), faults.LoseReply)
+	f.faults.Next(1, faults.Op("UpdateItem", "TransactWriteItems"), faults.LoseReply)
 	r := f.emails("third@example.com")
 
 	assert.Equal(t, []string{"third@example.com", "first@example.com", "second@example.com"}, r.AddressesDuring(minute(0), minute(9)))
@@ -158,7 +158,7 @@ func TestRefusalsNameTheFieldAndNotTheAddress(t *testing.T) {
 	_, err := f.Put(t.Context(), "a#b", recipient.Profile{})
 	require.ErrorContains(t, err, "id must be")
 
-	f.faults.Always(faults.Op("UpdateItem"), faults.Down)
+	f.faults.Always(faults.Op("UpdateItem", "TransactWriteItems"), faults.Down)
 	_, err = f.Put(t.Context(), "lovelace@example.com", recipient.Profile{})
 	require.ErrorIs(t, err, faults.ErrDown)
 	assert.NotContains(t, err.Error(), "lovelace")

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
@@ -41,18 +43,28 @@ func (s *Store) Get(ctx context.Context, id wire.ID) (Recipient, error) {
 
 // Put applies a profile unless its version is stale, and returns what stands.
 func (s *Store) Put(ctx context.Context, id wire.ID, p Profile) (Recipient, error) {
-	if err := cmp.Or(id.Check("id"), p.Normalize()); err != nil {
+	if err := p.Normalize(); err != nil {
+		return Recipient{}, err
+	}
+	return s.Merge(ctx, id, Patch{Name: &p.Name, Emails: &p.Emails, Active: p.Active, Version: p.Version})
+}
+
+// Merge is Put for part of a profile.
+func (s *Store) Merge(ctx context.Context, id wire.ID, patch Patch) (Recipient, error) {
+	if err := cmp.Or(id.Check("id"), patch.Check()); err != nil {
 		return Recipient{}, err
 	}
 	current, err := s.Get(ctx, id)
 	for err == nil {
-		if p.Version != nil && current.Version != nil && *p.Version <= *current.Version {
+		if current.Has(patch.Version) {
 			return current, nil
 		}
+		p := patch.over(current)
+		if err := p.Normalize(); err != nil {
+			return Recipient{}, err
+		}
 		next := current.with(p, s.Now())
-		update := dynamo.Assign(next, "name", "inactive", "emails", "former")
-		err = s.DB.Write(ctx, dynamo.Update(s.Table, s.Ref(id).Key(), update, dynamo.Unchanged(current.Changes)))
-		if err == nil {
+		if err = s.DB.Write(ctx, s.save(current, next)...); err == nil {
 			return next, nil
 		}
 		if obstacle, refused := dynamo.Refused(err, 0); refused {
@@ -60,4 +72,63 @@ func (s *Store) Put(ctx context.Context, id wire.ID, p Profile) (Recipient, erro
 		}
 	}
 	return Recipient{}, fmt.Errorf("save a recipient: %w", err)
+}
+
+// save is the writes that replace current, with the entries that lead to it.
+func (s *Store) save(current, next Recipient) []dynamo.Write {
+	update := dynamo.Assign(next, "name", "inactive", "emails", "former")
+	writes := []dynamo.Write{dynamo.Update(s.Table, s.Ref(next.ID).Key(), update, dynamo.Unchanged(current.Changes))}
+	if !current.Registered() {
+		writes = append(writes, s.enlist(next.ID))
+	}
+	had, has := s.AddressRefs(current), s.AddressRefs(next)
+	for _, ref := range has {
+		if !slices.Contains(had, ref) {
+			writes = append(writes, s.point(ref, next.ID))
+		}
+	}
+	for _, ref := range had {
+		if !slices.Contains(has, ref) {
+			writes = append(writes, dynamo.Delete(s.Table, ref.Key(), dynamo.Always))
+		}
+	}
+	return writes
+}
+
+const holderPrefix = "recipient#"
+
+func addressPartition(address string) string { return "address#" + wire.Hash(strings.ToLower(address)) }
+
+// AddressRefs locates the entries that lead from a recipient's addresses to them.
+func (s *Store) AddressRefs(r Recipient) (refs []dynamo.Ref) {
+	for _, email := range r.Emails {
+		if ref := (dynamo.Ref{Table: s.Table, PK: addressPartition(email.Address), SK: holderPrefix + string(r.ID)}); !slices.Contains(refs, ref) {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
+// WithAddress returns the recipients who have a parsed address now, in any case.
+func (s *Store) WithAddress(ctx context.Context, address string) ([]Recipient, error) {
+	entries, err := s.DB.Query(ctx, dynamo.Query{Table: s.Table, Where: dynamo.Prefixed(addressPartition(address), holderPrefix)})
+	if err != nil {
+		return nil, fmt.Errorf("look up an address: %w", err)
+	}
+	ids, refs := make([]wire.ID, len(entries)), make([]dynamo.Ref, len(entries))
+	for i, entry := range entries {
+		ids[i] = wire.ID(dynamo.Text(entry, "id"))
+		refs[i] = s.Ref(ids[i])
+	}
+	found, err := s.DB.GetAll(ctx, refs)
+	if err != nil {
+		return nil, fmt.Errorf("read the holders of an address: %w", err)
+	}
+	holders := make([]Recipient, len(ids))
+	for i, id := range ids {
+		if holders[i], err = Decode(id, found[refs[i]]); err != nil {
+			return nil, err
+		}
+	}
+	return holders, nil
 }

@@ -10,12 +10,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/recipient"
 	"github.com/belfry-notify/belfry/shared/internal/wire"
 )
 
 const (
 	maxName         = 200
 	maxCapabilities = 50
+	memberPrefix    = "member#"
 	// AnyMember is the requirement that every member meets.
 	AnyMember = "member"
 )
@@ -68,6 +70,12 @@ func Holds(item dynamo.Item, requirement wire.ID) bool {
 	return requirement == AnyMember || slices.Contains(m.Capabilities, requirement)
 }
 
+// Deleted reports whether item is the tombstone of a scope.
+func Deleted(item dynamo.Item) bool {
+	var s Scope
+	return item != nil && dynamo.Decode(item, &s) == nil && s.Deleted
+}
+
 // Store keeps scopes and members in the directory.
 type Store struct {
 	DB    *dynamo.DB
@@ -81,10 +89,26 @@ func (s *Store) Ref(id wire.ID) dynamo.Ref {
 
 // MemberRef locates a member. The hash spreads a scope's members evenly, so
 // that a large one can be read in segments.
-func (s *Store) MemberRef(id, recipient wire.ID) dynamo.Ref {
+func (s *Store) MemberRef(id, member wire.ID) dynamo.Ref {
 	ref := s.Ref(id)
-	ref.SK = "member#" + wire.Hash(string(recipient))[:4] + "#" + string(recipient)
+	ref.SK = memberPrefix + recipient.Place(member)
 	return ref
+}
+
+// Members returns a range of a scope's members, removed ones too: fewer than
+// limit only at its end.
+func (s *Store) Members(ctx context.Context, id wire.ID, r recipient.Range, limit int) ([]Member, error) {
+	items, err := s.DB.Query(ctx, dynamo.Query{Table: s.Table, Where: r.Where(s.Ref(id).PK, memberPrefix), Limit: limit})
+	if err != nil {
+		return nil, fmt.Errorf("list members: %w", err)
+	}
+	members := make([]Member, len(items))
+	for i, item := range items {
+		if err := dynamo.Decode(item, &members[i]); err != nil {
+			return nil, err
+		}
+	}
+	return members, nil
 }
 
 // Put saves or deletes a scope unless its version is stale, and returns what stands.
@@ -97,11 +121,23 @@ func (s *Store) Put(ctx context.Context, scope Scope) (stands Scope, err error) 
 }
 
 // PutMember saves or removes a member unless its version is stale, and returns what stands.
-func (s *Store) PutMember(ctx context.Context, m Member) (stands Member, err error) {
+func (s *Store) PutMember(ctx context.Context, m Member) (Member, error) {
+	return s.saveMember(ctx, m, "capabilities", "removed")
+}
+
+// MergeMember is PutMember that keeps the capabilities if m's are nil.
+func (s *Store) MergeMember(ctx context.Context, m Member) (Member, error) {
+	if m.Removed || m.Capabilities != nil {
+		return s.PutMember(ctx, m)
+	}
+	return s.saveMember(ctx, m, "removed")
+}
+
+func (s *Store) saveMember(ctx context.Context, m Member, replaced ...string) (stands Member, err error) {
 	if err := m.Normalize(); err != nil {
 		return stands, err
 	}
-	err = s.putNewer(ctx, s.MemberRef(m.Scope, m.Recipient), dynamo.Assign(m, "capabilities", "removed"), m.Version, &stands)
+	err = s.putNewer(ctx, s.MemberRef(m.Scope, m.Recipient), dynamo.Assign(m, replaced...), m.Version, &stands)
 	return stands, err
 }
 

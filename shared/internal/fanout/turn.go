@@ -1,0 +1,229 @@
+package fanout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/event"
+	"github.com/belfry-notify/belfry/shared/internal/kind"
+	"github.com/belfry-notify/belfry/shared/internal/problem"
+	"github.com/belfry-notify/belfry/shared/internal/scope"
+	"github.com/belfry-notify/belfry/shared/lease"
+	"github.com/belfry-notify/belfry/shared/selector"
+)
+
+const (
+	deferFor  = time.Minute
+	warnEvery = time.Hour
+)
+
+// errOver means that the event was withdrawn, or stopped from another segment.
+var errOver = errors.New("the event is over")
+
+type result int
+
+const (
+	yielded result = iota
+	parked
+	finished
+)
+
+// turn is one hold on one segment.
+type turn struct {
+	*run
+	held    *lease.Lease
+	segment segment
+
+	event  *event.Record
+	to     event.Audience
+	kind   *kind.Kind
+	lister selector.Lister
+	// custom is nil unless the event names a selector.
+	custom *guarded
+}
+
+// take works on the segment and gives it back. An error means that it could
+// not, and the lease will lapse.
+func (t *turn) take(ctx context.Context) (result, error) {
+	// The slot was claimed first, so its lease is the one that ends first.
+	work, cancel := t.slot.Context(ctx)
+	defer cancel()
+	err := t.load(work)
+	switch {
+	case err != nil || t.segment.Ended:
+	case t.segment.Holdout:
+		err = t.retry(work)
+	default:
+		err = t.expand(work)
+	}
+
+	ctx = context.WithoutCancel(ctx)
+	if stop, stopped := errors.AsType[*selector.StopError](err); stopped {
+		err = t.abandon(ctx, t.Events.Stop(t.event, "ended early: "+brief(stop.Reason)))
+	} else if errors.Is(err, errOver) {
+		err = t.abandon(ctx)
+	}
+	if err == nil && t.segment.Ended {
+		if err = t.finish(ctx); err == nil {
+			return finished, nil
+		}
+	}
+	return t.giveBack(ctx, err)
+}
+
+func (t *turn) load(ctx context.Context) error {
+	if err := dynamo.Decode(t.held.Row, &t.segment); err != nil {
+		return err
+	}
+	record, audience := t.Events.Ref(t.segment.EventID), AudienceRef(t.Events, t.segment.EventID)
+	found, err := t.Events.DB.GetAll(ctx, []dynamo.Ref{record, audience})
+	if err != nil {
+		return err
+	}
+	if t.event, err = t.Events.Decode(found[record]); err != nil || t.segment.Ended {
+		return err
+	}
+	if over(t.event) {
+		return errOver
+	}
+	if err := dynamo.Decode(found[audience], &t.to); err != nil {
+		return err
+	}
+	if t.kind, err = t.Kinds.Revision(ctx, t.event.Kind, t.event.Revision); err != nil {
+		return err
+	}
+	return t.chooseSelector()
+}
+
+func over(e *event.Record) bool {
+	return e == nil || e.State != event.Expanding || e.WithdrawnAt != nil || e.Stopped
+}
+
+// check runs before every batch, and returns the event as it is now.
+func (t *turn) check(ctx context.Context) (*event.Record, error) {
+	record, place := t.Events.Ref(t.event.ID), t.Scopes.Ref(t.event.Scope)
+	refs := []dynamo.Ref{record}
+	if t.to.Members {
+		refs = append(refs, place)
+	}
+	found, err := t.Events.DB.GetAll(ctx, refs)
+	if err != nil {
+		return nil, err
+	}
+	e, err := t.Events.Decode(found[record])
+	switch {
+	case err != nil:
+		return nil, err
+	case over(e):
+		return nil, errOver
+	case scope.Deleted(found[place]):
+		return nil, &selector.StopError{Reason: "the scope was deleted"}
+	}
+	// The switch is the one part of a kind that is not pinned.
+	_, err = t.Kinds.Current(ctx, e.Kind, func(k *kind.Kind) error {
+		if !*k.Enabled && !t.kind.Mandatory {
+			return &selector.DeferError{Reason: fmt.Sprintf("kind %q is switched off; save it with enabled: true", k.ID)}
+		}
+		return nil
+	})
+	return e, err
+}
+
+// abandon ends the segment where it stands.
+func (t *turn) abandon(ctx context.Context, with ...dynamo.Write) error {
+	if t.segment.Holdout && t.event != nil {
+		with = append(with, t.report(event.Tally{Skipped: len(t.segment.People)}, nil))
+	}
+	t.segment.Ended, t.segment.People = true, nil
+	return t.held.Commit(ctx, lease.Progress().Set("ended", yes).Set("people", nil), with...)
+}
+
+var yes = &types.AttributeValueMemberBOOL{Value: true}
+
+// finish takes an ended segment out of the queue. Each segment records its end
+// before it looks at the others, so at least one sees them all ended and
+// finishes the event; it stays in the queue until it has.
+func (t *turn) finish(ctx context.Context) error {
+	step := lease.Finish()
+	if t.segment.Holdout {
+		// It stays only as the record of who was given up on.
+		if step = step.Set("ttl", dynamo.N(t.Events.TTL())); len(t.segment.People) == 0 {
+			step = lease.Delete()
+		}
+	}
+	if t.event == nil || t.event.State != event.Expanding {
+		return t.held.Commit(ctx, step)
+	}
+	total, err := sum(ctx, t.Events, t.event)
+	if err != nil {
+		return err
+	}
+	if total.listing > 0 || total.waiting > 0 {
+		return t.held.Commit(ctx, step)
+	}
+	writes, last := []dynamo.Write{t.Events.FinishExpanding(t.event, total.Tally), t.expire(AudienceRef(t.Events, t.event.ID))}, step
+	for i := range t.event.Segments {
+		if i == t.segment.Index && !t.segment.Holdout {
+			last = step.Set("ttl", dynamo.N(t.Events.TTL()))
+		} else {
+			writes = append(writes, t.expire(segmentRef(t.Events, t.event.ID, i)))
+		}
+	}
+	err = t.held.Commit(ctx, last, writes...)
+	if _, beaten := dynamo.Refused(err, 0); beaten {
+		return t.held.Commit(ctx, step)
+	}
+	if err == nil {
+		t.Log.InfoContext(ctx, "expanded an event", "event", t.event.ID, "written", total.Written, "skipped", total.Skipped)
+	}
+	return err
+}
+
+func (t *turn) expire(ref dynamo.Ref) dynamo.Write {
+	return dynamo.Update(ref.Table, ref.Key(), expression.Set(expression.Name("ttl"), expression.Value(t.Events.TTL())), dynamo.Always)
+}
+
+// giveBack returns an unfinished segment to the queue, for the given cause.
+func (t *turn) giveBack(ctx context.Context, cause error) (result, error) {
+	deferred, _ := errors.AsType[*selector.DeferError](cause)
+	switch {
+	case errors.Is(cause, lease.ErrLost):
+		return parked, cause
+	case deferred != nil:
+		return parked, t.held.Commit(ctx, t.wait(ctx, cmp.Or(brief(deferred.Reason), "the selector is not ready")))
+	case errors.Is(cause, dynamo.ErrFormat):
+		return parked, t.held.Commit(ctx, t.wait(ctx, dynamo.ErrFormat.Error()))
+	case cause != nil:
+		t.Log.ErrorContext(ctx, "could not expand a segment", "event", t.segment.EventID, "segment", t.segment.Index, "error", cause)
+		reason := "expansion failed, and will be tried again; the log has the cause"
+		if fault, ok := errors.AsType[*problem.Error](cause); ok {
+			reason = fault.Detail
+		}
+		return parked, t.held.Commit(ctx, lease.Fail(reason))
+	case t.segment.Holdout:
+		return parked, t.held.Commit(ctx, lease.Park(t.Now().Add(holdoutWait(t.segment.Attempts)), ""))
+	}
+	// To the back of the queue, so that a small event need not wait for a large one.
+	return yielded, t.held.Commit(ctx, lease.Park(t.Now(), ""))
+}
+
+// wait puts the segment off without counting a failure, and makes one that
+// never becomes ready visible in the log.
+func (t *turn) wait(ctx context.Context, reason string) lease.Step {
+	now := t.Now()
+	step := lease.Park(now.Add(deferFor), reason)
+	if t.event != nil && now.Sub(t.event.RowTime) >= warnEvery && now.Sub(time.Unix(t.segment.WarnedAt, 0)) >= warnEvery {
+		t.Log.WarnContext(ctx, "a fan-out still waits after an hour; its status says why", "event", t.event.ID, "segment", t.segment.Index)
+		return step.Set("warnedAt", dynamo.N(now.Unix()))
+	}
+	return step
+}
+
+func brief(reason string) string { return fmt.Sprintf("%.200s", string([]rune(reason))) }
