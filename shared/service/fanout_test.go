@@ -349,7 +349,7 @@ func TestLastingThrottlingBacksOffAndSaysSo(t *testing.T) {
 	assert.Equal(t, fanoutStatus{State: "done", Written: 2}, b.progress(id))
 }
 
-func TestTheInboxOffAndOnAgainLosesAndRepeatsNothing(t *testing.T) {
+func TestAFanOutOutlastsTheInboxBeingSwitchedOffAndOn(t *testing.T) {
 	b := deployFanout(t)
 	people := crowd(201)
 	b.joinAll(people)

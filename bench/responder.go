@@ -1,0 +1,120 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+)
+
+const responderDelay = 10 * time.Millisecond
+
+// responder stands in for a DynamoDB that is never the bottleneck. It delays
+// every call, then acknowledges rows and makes up members and their profiles
+// itself. The rest, which is events, leases and cursors, goes on to the emulator.
+type responder struct {
+	// members holds the members' sort keys, in order.
+	members  []string
+	emulator http.Handler
+}
+
+// deployOnResponder is a deployment in which people are the project's members.
+func (l *lab) deployOnResponder(ctx context.Context, people []string) (d *deployment, stop func(), err error) {
+	target, err := url.Parse(l.aws.URL)
+	if err != nil {
+		return nil, nil, err
+	}
+	if d, err = l.deploy(ctx, liftedRate); err != nil {
+		return nil, nil, err
+	}
+	r := &responder{emulator: httputil.NewSingleHostReverseProxy(target)}
+	for _, id := range people {
+		hash := sha256.Sum256([]byte(id))
+		r.members = append(r.members, fmt.Sprintf("member#%x#%s", hash[:2], id))
+	}
+	slices.Sort(r.members)
+	server := httptest.NewServer(r)
+	d.options.AWS.BaseEndpoint = &server.URL
+	if err := d.restart(ctx); err != nil {
+		server.Close()
+		return nil, nil, err
+	}
+	return d, server.Close, nil
+}
+
+func (r *responder) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	due := time.Now().Add(responderDelay)
+	body, _ := io.ReadAll(request.Body)
+	_, operation, _ := strings.Cut(request.Header.Get("X-Amz-Target"), ".")
+	var answer string
+	switch {
+	case operation == "PutItem" && bytes.Contains(body, []byte(`-inbox"`)):
+		answer = "{}"
+	case operation == "Query" && bytes.Contains(body, []byte(`"member#`)):
+		answer = r.page(body)
+	case operation == "BatchGetItem" && bytes.Contains(body, []byte(`"recipient#`)):
+		answer = profiles(body)
+	}
+	time.Sleep(time.Until(due))
+	if answer == "" {
+		request.Body = io.NopCloser(bytes.NewReader(body))
+		r.emulator.ServeHTTP(w, request)
+		return
+	}
+	w.Header().Set("Content-Type", "application/x-amz-json-1.0")
+	_, _ = io.WriteString(w, answer)
+}
+
+type text struct{ S string }
+
+// page answers a query for the members between two sort keys.
+func (r *responder) page(body []byte) string {
+	var query struct {
+		Limit                     int
+		ExpressionAttributeValues map[string]text
+	}
+	_ = json.Unmarshal(body, &query)
+	var bounds []int
+	for _, value := range query.ExpressionAttributeValues {
+		if strings.HasPrefix(value.S, "member#") {
+			i, _ := slices.BinarySearch(r.members, value.S)
+			bounds = append(bounds, i)
+		}
+	}
+	first := slices.Min(bounds)
+	var items []string
+	for _, key := range r.members[first:min(slices.Max(bounds), first+query.Limit)] {
+		items = append(items, fmt.Sprintf(`{"pk":{"S":"scope#%s"},"sk":{"S":%q},"v":{"N":"1"},"scope":{"S":%[1]q},"recipient":{"S":%[3]q}}`,
+			project, key, key[strings.LastIndex(key, "#")+1:]))
+	}
+	return `{"Items":[` + strings.Join(items, ",") + `]}`
+}
+
+// profiles answers a batch read with a name and an address for each recipient.
+func profiles(body []byte) string {
+	var batch struct {
+		RequestItems map[string]struct{ Keys []struct{ PK text } }
+	}
+	_ = json.Unmarshal(body, &batch)
+	var tables []string
+	for table, request := range batch.RequestItems {
+		var items []string
+		for _, key := range request.Keys {
+			if id, ok := strings.CutPrefix(key.PK.S, "recipient#"); ok {
+				items = append(items, fmt.Sprintf(`{"pk":{"S":"recipient#%s"},"sk":{"S":"profile"},"v":{"N":"1"},"id":{"S":%[1]q},"name":{"S":"Ada Lovelace"},"changes":{"N":"1"},`+
+					`"emails":{"L":[{"M":{"address":{"S":"%[1]s@example.com"},"since":{"S":"2030-01-01T00:00:00Z"}}}]}}`, id))
+			}
+		}
+		tables = append(tables, fmt.Sprintf("%q:[%s]", table, strings.Join(items, ",")))
+	}
+	return `{"Responses":{` + strings.Join(tables, ",") + `}}`
+}
