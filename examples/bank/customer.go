@@ -35,17 +35,8 @@ func customerByID(id string) (customer, bool) {
 func (c customer) partition() string { return "customer#" + c.ID }
 
 // listCustomers is the page's choice of whom to be.
-func (b *bank) listCustomers(_ http.ResponseWriter, r *http.Request) (any, error) {
-	type choice struct {
-		customer
-		SignedIn bool `json:"signedIn"`
-	}
-	s, signedIn := b.readSession(r)
-	var page list[choice]
-	for _, c := range customers {
-		page.Items = append(page.Items, choice{c, signedIn && c.ID == s.Subject})
-	}
-	return page, nil
+func (b *bank) listCustomers(http.ResponseWriter, *http.Request) (any, error) {
+	return list[customer]{customers}, nil
 }
 
 func (b *bank) me(_ http.ResponseWriter, r *http.Request) (any, error) {

@@ -16,7 +16,7 @@ import (
 const maxBody = 4 << 10
 
 // problem is a refusal, and its RFC 9457 document.
-type problem struct { //nolint:errname // The RFC's name for it.
+type problem struct {
 	Status            int    `json:"status"`
 	ErrorCode         string `json:"errorCode"`
 	Detail            string `json:"detail"`
@@ -83,8 +83,8 @@ func (b *bank) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	_ = json.NewEncoder(w).Encode(p)
 }
 
-// protect keeps other sites from acting with the session's cookie, and caches
-// from keeping a balance.
+// protect keeps other sites from using or framing the bank, and caches from
+// keeping a balance.
 func protect(next http.Handler) http.Handler {
 	return http.NewCrossOriginProtection().Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")

@@ -3,18 +3,19 @@ package bank
 import (
 	"context"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
 )
 
 const (
-	sessionCookie = "bank_session"
 	sessionTerm   = 12 * time.Hour
 	elevationTerm = 5 * time.Minute
 )
 
-// session is the content of the signed cookie. Its subject is a customer's ID.
+// session is the content of a bearer token; its subject is a customer's ID. A
+// cookie would be shared by two tabs that are signed in as payer and payee.
 type session struct {
 	jwt.RegisteredClaims
 	// ElevatedUntil is when, in epoch seconds, the last PIN entered stops counting.
@@ -33,19 +34,11 @@ func (s session) customer() customer {
 	return c
 }
 
-func (b *bank) readSession(r *http.Request) (s session, valid bool) {
-	cookie, err := r.Cookie(sessionCookie)
-	if err == nil {
-		_, err = jwt.ParseWithClaims(cookie.Value, &s, func(*jwt.Token) (any, error) { return b.secret("sessions"), nil },
-			jwt.WithValidMethods([]string{"HS256"}), jwt.WithExpirationRequired(), jwt.WithTimeFunc(b.Now))
-	}
-	return s, err == nil
-}
-
 func (b *bank) authenticate(next http.Handler) http.Handler {
+	parser := jwt.NewParser(jwt.WithValidMethods([]string{"HS256"}), jwt.WithExpirationRequired(), jwt.WithTimeFunc(b.Now))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		s, valid := b.readSession(r)
-		if !valid {
+		var s session
+		if _, err := parser.ParseWithClaims(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), &s, b.sessionSecret); err != nil {
 			b.refuse(w, r, errSignedOut)
 			return
 		}
@@ -53,9 +46,11 @@ func (b *bank) authenticate(next http.Handler) http.Handler {
 	})
 }
 
+func (b *bank) sessionSecret(*jwt.Token) (any, error) { return b.secret("sessions"), nil }
+
 // signIn takes the visitor's word for who they are. It stands where a real bank
 // has its login.
-func (b *bank) signIn(w http.ResponseWriter, r *http.Request) (any, error) {
+func (b *bank) signIn(_ http.ResponseWriter, r *http.Request) (any, error) {
 	var in struct {
 		CustomerID string `json:"customerId"`
 	}
@@ -67,10 +62,10 @@ func (b *bank) signIn(w http.ResponseWriter, r *http.Request) (any, error) {
 		return nil, invalid("customerId names no customer.")
 	}
 	claims := jwt.RegisteredClaims{Subject: c.ID, ExpiresAt: jwt.NewNumericDate(b.Now().Add(sessionTerm))}
-	return c, b.saveSession(w, session{RegisteredClaims: claims})
+	return b.issue(session{RegisteredClaims: claims})
 }
 
-func (b *bank) elevate(w http.ResponseWriter, r *http.Request) (any, error) {
+func (b *bank) elevate(_ http.ResponseWriter, r *http.Request) (any, error) {
 	var in struct {
 		PIN string `json:"pin"`
 	}
@@ -82,7 +77,7 @@ func (b *bank) elevate(w http.ResponseWriter, r *http.Request) (any, error) {
 		return nil, err
 	}
 	s.ElevatedUntil = b.Now().Add(elevationTerm).Unix()
-	return struct{}{}, b.saveSession(w, s)
+	return b.issue(s)
 }
 
 func (b *bank) requireElevation(w http.ResponseWriter, s session) error {
@@ -93,10 +88,7 @@ func (b *bank) requireElevation(w http.ResponseWriter, s session) error {
 	return errStepUp
 }
 
-func (b *bank) saveSession(w http.ResponseWriter, s session) error {
+func (b *bank) issue(s session) (any, error) {
 	token, err := jwt.NewWithClaims(jwt.SigningMethodHS256, s).SignedString(b.secret("sessions"))
-	if err == nil {
-		http.SetCookie(w, &http.Cookie{Name: sessionCookie, Value: token, Path: "/bank/", HttpOnly: true, SameSite: http.SameSiteStrictMode})
-	}
-	return err
+	return map[string]string{"token": token}, err
 }

@@ -64,6 +64,19 @@ func (c *Claim) Commit(ctx context.Context, writes ...types.TransactWriteItem) e
 	return nil
 }
 
+// Executed returns the item that marks the key as used, for a transaction that
+// the handler sends itself, at once and with the request's context. The item
+// cancels that transaction if the claim was taken over or has committed already.
+// Past the request's deadline there is no item, and the error matches
+// context.DeadlineExceeded.
+func (c *Claim) Executed() (types.TransactWriteItem, error) {
+	step, err := c.execution()
+	if err != nil {
+		return types.TransactWriteItem{}, err
+	}
+	return c.lease.Prepare(step)
+}
+
 func (c *Claim) execution() (lease.Step, error) {
 	if !c.store.now().Before(c.deadline) {
 		return lease.Step{}, errLate

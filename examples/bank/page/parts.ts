@@ -53,7 +53,7 @@ export function problemView(problem: ApiProblem | undefined): TemplateResult | t
 export function outcomeView(tone: "done" | "unsure", title: string, rest: unknown): TemplateResult {
   return html`<div class="outcome ${tone}">
     <span class="badge">${icon(tone)}</span>
-    <h3 role="status">${title}</h3>
+    <h3 aria-live="polite">${title}</h3>
     ${rest}
   </div>`;
 }

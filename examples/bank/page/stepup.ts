@@ -1,8 +1,8 @@
 import type { ApiProblem, Transport } from "@belfry-notify/web/intent";
 import { html } from "lit";
-import { post } from "./api.ts";
 import { dialogHeader, onSubmit, pinInput, problemView } from "./parts.ts";
 import { openDialog, redraw } from "./screen.ts";
+import { enter } from "./session.ts";
 
 /** Raises the session's level with the PIN. Resolves to false if the visitor closes the dialog instead. */
 export function askForPin(transport: Transport): Promise<boolean> {
@@ -15,7 +15,7 @@ export function askForPin(transport: Transport): Promise<boolean> {
     onSubmit(async (field, form) => {
       pending = true;
       redraw();
-      const reply = await post(transport, "/session/elevation", { pin: field("pin") });
+      const reply = await enter(transport, { pin: field("pin") });
       form.reset();
       [pending, elevated, problem] = [false, reply.ok, reply.ok ? undefined : reply.problem];
       if (elevated) close();

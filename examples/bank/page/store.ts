@@ -1,7 +1,7 @@
 import { type ApiProblem, type Reply, Transport } from "@belfry-notify/web/intent";
-import { type Account, type Customer, type Entry, get, type Letter, type Me, post } from "./api.ts";
-import { unreliableFetch } from "./network.ts";
+import { type Account, type Customer, type Entry, get, type Letter, type Me } from "./api.ts";
 import { redraw } from "./screen.ts";
+import { enter, fetchInSession } from "./session.ts";
 import { askForPin } from "./stepup.ts";
 
 /** What the bank last said. Nothing here is worked out on the page: a balance changes only by being read again. */
@@ -20,10 +20,10 @@ export const store: Store = { customers: [], entries: [], mail: [] };
 
 export const transport: Transport = new Transport({
   baseUrl: "/bank/api",
-  fetch: unreliableFetch,
+  fetch: fetchInSession,
   elevate: () => askForPin(transport),
   // There is no password to ask for. Coming back as the same customer keeps a retained key good.
-  onSessionExpired: () => void (store.me && post(transport, "/session", { customerId: store.me.id })),
+  onSessionExpired: () => void (store.me && enter(transport, { customerId: store.me.id })),
 });
 
 let latestRefresh = 0;
@@ -57,15 +57,16 @@ export async function readMail(): Promise<void> {
 }
 
 export async function signIn(customerId: string): Promise<void> {
-  if (!accept(await post(transport, "/session", { customerId }))) return;
+  if (!accept(await enter(transport, { customerId }))) return;
+  history.replaceState(null, "", `#${customerId}`);
   store.mail = [];
   await refresh();
   await readMail();
 }
 
 export async function start(): Promise<void> {
-  const page = accept(await get<{ items: (Customer & { signedIn: boolean })[] }>(transport, "/customers"));
+  const page = accept(await get<{ items: Customer[] }>(transport, "/customers"));
   if (!page) return;
   store.customers = page.items;
-  await signIn((page.items.find((c) => c.signedIn) ?? page.items[0]).id);
+  await signIn((page.items.find((c) => `#${c.id}` === location.hash) ?? page.items[0]).id);
 }

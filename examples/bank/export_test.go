@@ -1,0 +1,6 @@
+package bank
+
+import "golang.org/x/crypto/bcrypt"
+
+// The tests check hundreds of PINs.
+func init() { pinCost = bcrypt.MinCost }

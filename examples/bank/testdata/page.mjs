@@ -1,0 +1,207 @@
+// Drives the bank's page for TestBankPageInChromium.
+import assert from "node:assert/strict";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+
+const { BELFRY_URL, BELFRY_SECRET_KEY, CHROMIUM, SCREENSHOTS } = process.env;
+const [FIRST_PIN, PIN] = ["246810", "135790"];
+const markup = "<b>Zoë</b> & 你好";
+
+const browser = await chromium.launch({ executablePath: CHROMIUM });
+const page = await browser.newPage({ viewport: { width: 1200, height: 860 } });
+page.setDefaultTimeout(20_000);
+const dialog = page.getByRole("dialog");
+const faults = [];
+page.on("pageerror", (error) => faults.push(error.message));
+page.on("console", (m) => m.type() === "error" && !m.text().startsWith("Failed to load") && faults.push(m.text()));
+page.on("dialog", (prompt) => prompt.accept());
+const sent = [];
+page.on("request", (request) => {
+  const key = request.headers()["idempotency-key"];
+  if (key) sent.push({ key, body: request.postData() });
+});
+
+const front = async () => ((await dialog.count()) > 0 ? dialog : page);
+const press = async (name) => (await front()).getByRole("button", { name, exact: true }).click();
+const see = (text) => page.getByText(text).first().waitFor();
+const balance = (amount) => page.locator(".account[aria-pressed=true]").getByText(amount).waitFor();
+const network = async (name) => (await front()).getByRole("radio", { name }).check();
+async function fill(fields) {
+  for (const [label, value] of Object.entries(fields)) await dialog.getByLabel(label).fill(value);
+}
+async function leave(name = "See recent transactions") {
+  await press(name);
+  await dialog.waitFor({ state: "detached" });
+}
+
+/** Checks the page as it stands, and takes its picture, wide and narrow. */
+async function inspect(name, schemes = ["light", "dark"]) {
+  for (const [i, width] of [1200, 375].entries()) {
+    const colorScheme = schemes[i];
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height: 860 });
+    await page.screenshot({ path: `${SCREENSHOTS}/${name}-${width}-${colorScheme}.png`, fullPage: name === "home" });
+    assert(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} is too wide`);
+    const { violations } = await page.evaluate(() => window.axe.run());
+    assert.deepEqual(
+      violations.flatMap((v) => v.nodes.map((node) => `${name}: ${v.id} at ${node.target}`)),
+      [],
+    );
+  }
+}
+
+async function advanceBothClocks(seconds) {
+  const response = await fetch(`${BELFRY_URL}/_dev/clock`, {
+    method: "POST",
+    headers: { Authorization: `Bearer ${BELFRY_SECRET_KEY}` },
+    body: JSON.stringify({ now: new Date((await page.evaluate(() => Date.now())) + seconds * 1000) }),
+  });
+  assert(response.ok, await response.text());
+  await page.clock.fastForward(seconds * 1000);
+}
+
+async function payingWithoutAPinLeadsToItsSetUp() {
+  await press("Transfer");
+  await fill({ "New PIN": FIRST_PIN, "Repeat it": FIRST_PIN });
+  await press("Save");
+  await leave("Done");
+  await see("A PIN was set up for your bank accounts");
+}
+
+async function changingThePinProducesTheSecurityMail() {
+  await press("Change PIN");
+  await fill({ "Current PIN": FIRST_PIN, "New PIN": PIN, "Repeat it": PIN });
+  await press("Save");
+  await leave("Done");
+  const mail = page.locator("details", { hasText: "Your bank PIN was changed" });
+  await mail.locator("summary").click();
+  await mail.getByText("This PIN now authorises every payment").waitFor();
+}
+
+async function aTransferWhoseReplyIsLostGoesThroughOnce() {
+  sent.length = 0;
+  await network("Loses replies");
+  await press("Transfer");
+  await fill({ Amount: "1,250", Note: markup, "Your PIN": "000000" });
+  await press("Transfer");
+  await see("no separator for thousands");
+  await fill({ Amount: "25,50" });
+  await press("Transfer");
+  await see("That PIN is not right");
+  await inspect("wrong-pin", ["dark", "light"]);
+  assert.equal(sent.length, 0);
+
+  await fill({ "Your PIN": PIN });
+  await press("Transfer");
+  await see("We do not know yet");
+  for (let i = 0; i < 3; i++) await page.keyboard.press("Escape");
+  await dialog.waitFor();
+  assert(await dialog.getByRole("button", { name: "Close" }).isDisabled());
+  assert(await dialog.getByLabel("Amount").isDisabled());
+  await balance("€1,250.00");
+  await inspect("lost");
+
+  await network("Working");
+  await press("Try again");
+  await see("The payment went through");
+  await see("200 replayed");
+  assert.deepEqual(sent, [sent[0], sent[0]]);
+  await leave();
+  await balance("€1,224.50");
+  assert.equal(await page.locator(".entries li", { hasText: markup }).count(), 1);
+  assert.equal(await page.evaluate(() => localStorage.length + sessionStorage.length), 0);
+}
+
+async function theCheckFindsAPaymentByItsKey() {
+  await network("Loses replies");
+  await press("Withdraw");
+  await fill({ Amount: "40", "Your PIN": PIN });
+  await press("Withdraw");
+  await press("Stop and check what happened");
+  await see("The payment went through");
+  await dialog.getByText("€40.00").waitFor();
+  await inspect("found", ["dark", "light"]);
+  await leave();
+  await balance("€1,184.50");
+}
+
+async function aNewKeyIsOfferedOnlyAfterTheBound() {
+  await network("Loses requests");
+  await press("Deposit");
+  await fill({ Amount: "100", Note: "Birthday" });
+  await press("Deposit");
+  await press("Stop and check what happened");
+  await see("It may still go through");
+  assert.equal(await dialog.getByRole("button", { name: "start over" }).count(), 0);
+  await inspect("waiting");
+  await advanceBothClocks(185);
+  await press("It did not go through: start over");
+  await network("Working");
+  await press("Deposit");
+  await leave();
+  await balance("€1,284.50");
+}
+
+async function anExpiredAuthorisationIsRenewedUnderTheSameKey() {
+  sent.length = 0;
+  await network("Loses requests");
+  await press("Move");
+  await fill({ Amount: "200", "Your PIN": PIN });
+  await press("Move");
+  await see("We do not know yet");
+  await advanceBothClocks(130);
+  await network("Working");
+  await press("Try again");
+  await see("The authorisation has run out");
+  await fill({ "Your PIN": PIN });
+  await press("Try again");
+  await leave();
+  await balance("€1,084.50");
+  assert.deepEqual(sent, [sent[0], sent[0]]);
+}
+
+async function theNumberTakesAStepUp() {
+  await press("Show account number");
+  await fill({ "Your PIN": PIN });
+  await press("Confirm");
+  await see("4010228173");
+}
+
+async function thePayeeIsPaidOnceAndCanOpenAndCloseAnAccount() {
+  await page.getByLabel("Signed in as").selectOption("bank-theo");
+  await balance("€1,275.50");
+  await page.reload();
+  await balance("€1,275.50");
+  assert.equal(await page.locator("details").count(), 0, "another customer's mail");
+  await press("+ Open an account");
+  await fill({ Name: "Holiday" });
+  await press("Save");
+  await leave("Done");
+  await page.getByRole("button", { name: "Holiday" }).click();
+  await press("Close this account");
+  await see("This account is closed");
+}
+
+try {
+  await page.clock.install();
+  await page.goto(`${BELFRY_URL}/bank/`);
+  await page.evaluate(axe.source);
+  await balance("€1,250.00");
+  await payingWithoutAPinLeadsToItsSetUp();
+  await changingThePinProducesTheSecurityMail();
+  await aTransferWhoseReplyIsLostGoesThroughOnce();
+  await theCheckFindsAPaymentByItsKey();
+  await aNewKeyIsOfferedOnlyAfterTheBound();
+  await anExpiredAuthorisationIsRenewedUnderTheSameKey();
+  await theNumberTakesAStepUp();
+  await inspect("home");
+  await inspect("home", ["dark", "light"]);
+  await thePayeeIsPaidOnceAndCanOpenAndCloseAnAccount();
+  assert.deepEqual(faults, []);
+} catch (error) {
+  await page.screenshot({ path: `${SCREENSHOTS}/failure.png` });
+  console.error(faults);
+  throw error;
+} finally {
+  await browser.close();
+}
