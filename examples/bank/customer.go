@@ -13,9 +13,9 @@ import (
 type customer struct {
 	ID    string `json:"id"`
 	Name  string `json:"name"`
-	Email string `json:"email"`
+	Email string `json:"-"`
 	// Number is that of their first account, which they have told their friends.
-	Number string `json:"number"`
+	Number string `json:"-"`
 }
 
 var customers = []customer{
@@ -46,11 +46,13 @@ func (b *bank) me(_ http.ResponseWriter, r *http.Request) (any, error) {
 		return nil, err
 	}
 	accounts, err := b.accountsOf(r.Context(), c)
-	return struct {
-		customer
-		HasPIN   bool      `json:"hasPin"`
-		Accounts []account `json:"accounts"`
-	}{c, pin.Hash != "", accounts}, err
+	var payees []map[string]string
+	for _, friend := range customers {
+		if friend != c {
+			payees = append(payees, map[string]string{"name": friend.Name, "number": friend.Number})
+		}
+	}
+	return map[string]any{"id": c.ID, "name": c.Name, "email": c.Email, "hasPin": pin.Hash != "", "accounts": accounts, "payees": payees}, err
 }
 
 // seed gives each customer two accounts, unless an earlier start has.

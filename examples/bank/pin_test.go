@@ -118,7 +118,7 @@ func TestTheFullNumberTakesAStepUpThatWearsOff(t *testing.T) {
 	f := newFixture(t)
 	theo := f.withPIN("theo")
 	reveal := func() answer { return theo.get("/accounts/" + theo.everyday + "/full-number") }
-	assert.NotContains(t, fmt.Sprint(theo.accounts()), theosNumber)
+	assert.NotContains(t, theo.get("/me").Body.String()+theo.get("/customers").Body.String(), theosNumber)
 	theo.tryPIN(wrongPIN)
 
 	refused := reveal()

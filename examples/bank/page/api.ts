@@ -3,8 +3,6 @@ import type { Place, Reply, Transport } from "@belfry-notify/web/intent";
 export interface Customer {
   id: string;
   name: string;
-  email: string;
-  number: string;
 }
 
 export interface Account {
@@ -16,7 +14,9 @@ export interface Account {
 }
 
 export interface Me extends Customer {
+  email: string;
   hasPin: boolean;
+  payees: { name: string; number: string }[];
   accounts: Account[];
 }
 

@@ -69,7 +69,8 @@ function entryView({ type, amount, counterparty, note, createdAt }: Entry): Temp
     <span class="badge">${icon(kind)}</span>
     <div>
       <strong>${counterparty ? `${amount > 0 ? "From" : "To"} ${counterparty}` : alone}</strong>
-      <small>${formatTime(createdAt)}${note ? html` · <bdi>${note}</bdi>` : nothing}</small>
+      ${note ? html`<small><bdi>${note}</bdi></small>` : nothing}
+      <small>${formatTime(createdAt)}</small>
     </div>
     <span class="amount">${formatChange(amount)}</span>
   </li>`;
@@ -80,7 +81,7 @@ function sideView(me: Me): TemplateResult {
     <section>
       <h2>The network</h2>
       <p>Make it lose replies, then send a payment and try again. The same key goes out, and the money moves once.</p>
-      ${networkView("page")}
+      ${networkView()}
     </section>
     <section>
       <header>

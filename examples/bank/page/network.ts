@@ -9,6 +9,7 @@ interface Exchange {
   key: string;
   outcome: string;
   tone: "" | "good" | "bad";
+  sentAt: number;
 }
 
 const SHOWN = 8;
@@ -25,7 +26,7 @@ export async function unreliableFetch(url: string, init: RequestInit): Promise<R
   if (!key) return fetch(url, init);
 
   const request = `${init.method} ${pathname.replace("/bank/api", "")}`;
-  const exchange: Exchange = { request, key: key.slice(0, 8), outcome: "Sent…", tone: "" };
+  const exchange: Exchange = { request, key: key.slice(0, 8), outcome: "Sent…", tone: "", sentAt: performance.now() };
   exchanges = [exchange, ...exchanges].slice(0, SHOWN);
   redraw();
   const losing = init.method === "GET" ? "working" : mode;
@@ -59,8 +60,9 @@ async function describe(response: Response): Promise<string> {
   return response.headers.has("Idempotency-Replayed") ? "200 replayed, nothing moved" : "200 done";
 }
 
-/** The switch and the log. They show on the page and again in a payment's dialog, which covers the page. */
-export function networkView(place: string): TemplateResult {
+/** The switch and the log. A dialog covers the page's, so it has its own, of what was sent since it opened. */
+export function networkView(since = 0): TemplateResult {
+  const shown = exchanges.filter((e) => e.sentAt >= since);
   const choose = (value: string) => (): void => {
     mode = value as Mode;
     redraw();
@@ -69,15 +71,15 @@ export function networkView(place: string): TemplateResult {
     <div class="switch" role="radiogroup" aria-label="The network">
       ${Object.entries(modes).map(
         ([value, label]) => html`<label>
-          <input type="radio" name="network-${place}" .checked=${mode === value} @change=${choose(value)} />${label}
+          <input type="radio" name="network-${since}" .checked=${mode === value} @change=${choose(value)} />${label}
         </label>`,
       )}
     </div>
     ${
-      exchanges.length === 0
+      shown.length === 0
         ? nothing
         : html`<ol class="wire" aria-label="Requests with a key, latest first">
-            ${exchanges.slice(0, place === "page" ? SHOWN : 3).map(
+            ${shown.map(
               (e) => html`<li class=${e.tone}>
                 <code>${e.request}</code><code class="key">key ${e.key}</code><span>${e.outcome}</span>
               </li>`,

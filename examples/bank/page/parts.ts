@@ -27,7 +27,7 @@ export function pinInput(label: string, name = "pin"): TemplateResult {
   return html`<label class="field">
     ${label}
     <input class="pin" name=${name} type="password" inputmode="numeric" autocomplete="off" required
-      pattern="[0-9]{6}" maxlength="6" title="Six digits" placeholder="••••••" />
+      pattern="[0-9]{6}" maxlength="6" title="Six digits" placeholder="Six digits" />
   </label>`;
 }
 

@@ -49,6 +49,7 @@ class Payment {
     this.#intent.subscribe(redraw);
     this.#check.subscribe(redraw);
     const stopChecking = this.#check.watch();
+    const openedAt = performance.now();
     const countdown = setInterval(redraw, 1000);
     const locked = (): boolean => this.#intent.state.keyRetained || this.#intent.state.pending;
     openDialog({
@@ -56,7 +57,7 @@ class Payment {
       locked,
       view: (close) => html`
         ${dialogHeader(this.#title, close, locked())} ${this.#view(close)}
-        <footer>${networkView("dialog")}</footer>
+        <footer>${networkView(openedAt)}</footer>
       `,
       onClose() {
         stopChecking();
@@ -113,7 +114,7 @@ class Payment {
       </select></label>`;
     }
     if (this.#kind !== "transfer") return nothing;
-    const payees = store.customers.filter((c) => c.id !== store.me?.id);
+    const payees = store.me?.payees ?? [];
     return html`<label class="field">To account number
         <input name="to" list="payees" inputmode="numeric" autocomplete="off" required value=${this.#draft.to ?? payees[0]?.number} />
       </label>

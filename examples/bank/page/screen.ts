@@ -12,7 +12,8 @@ export function redraw(): void {
   // A step that replaces or disables the focused control would leave the keyboard nowhere.
   const dialog = [...document.querySelectorAll("dialog[open]")].at(-1);
   if (dialog && (document.activeElement === dialog || !dialog.contains(document.activeElement))) {
-    dialog.querySelector<HTMLElement>("form :is(input, .primary):enabled, .outcome button:enabled")?.focus();
+    const next = dialog.querySelector<HTMLElement>(".pin:enabled") ?? dialog.querySelector(".primary:enabled");
+    next?.focus();
   }
 }
 

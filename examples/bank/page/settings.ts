@@ -19,6 +19,7 @@ interface Change {
 function openChange({ title, path, fields, read, done, next }: Change): void {
   const intent = new Intent<object, true>({ transport, path, parse: () => true, invalidate: () => void refresh() });
   intent.subscribe(redraw);
+  const openedAt = performance.now();
   const locked = (): boolean => intent.state.keyRetained;
   const submit = onSubmit((field, form) => {
     if (locked()) return intent.retry();
@@ -38,7 +39,7 @@ function openChange({ title, path, fields, read, done, next }: Change): void {
         ${problemView(problem)}
         <button class="primary" ?disabled=${pending}>${unsure ? "Try again" : "Save"}</button>
       </form>
-      ${unsure ? html`<footer>${networkView("dialog")}</footer>` : nothing}
+      ${unsure ? html`<footer>${networkView(openedAt)}</footer>` : nothing}
     `;
   }
   openDialog({ title, locked, view: (close) => html`${dialogHeader(title, close, locked())}${view(close)}` });

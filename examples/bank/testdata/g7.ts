@@ -94,7 +94,7 @@ async function enrol(customer) {
   const pin = new Intent({ transport, path: "/pin", parse: () => true });
   await pin.submit({ pin: PIN });
   assert(pin.state.result, pin.state.problem?.detail);
-  customer.accounts = (await get(transport, "/me")).value.accounts;
+  Object.assign(customer, (await get(transport, "/me")).value);
 }
 
 async function pay(number, customers) {
@@ -103,7 +103,7 @@ async function pay(number, customers) {
   const kind = random.pick(["deposit", "withdrawal", "transfer", "move"]);
   const from = random.below(2);
   const to = {
-    transfer: random.pick(customers.filter((other) => other !== customer)).number,
+    transfer: random.pick(customer.payees).number,
     move: customer.accounts[1 - from].id,
   }[kind];
   const amount = kind !== "deposit" && random.below(20) === 0 ? 900_000_00 : 1 + random.below(10_00);

@@ -88,6 +88,7 @@ async function aTransferWhoseReplyIsLostGoesThroughOnce() {
   await fill({ Amount: "25,50" });
   await press("Transfer");
   await see("That PIN is not right");
+  await dialog.locator(".pin:focus").waitFor();
   await inspect("wrong-pin", ["dark", "light"]);
   assert.equal(sent.length, 0);
 
@@ -167,19 +168,41 @@ async function theNumberTakesAStepUp() {
   await see("4010228173");
 }
 
-async function thePayeeIsPaidOnceAndCanOpenAndCloseAnAccount() {
-  await page.getByLabel("Signed in as").selectOption("bank-theo");
-  await balance("€1,275.50");
-  await page.reload();
-  await balance("€1,275.50");
-  assert.equal(await page.locator("details").count(), 0, "another customer's mail");
+async function anAccountClosedUnderAHeldKeyLeadsToTheCheck(otherTab) {
   await press("+ Open an account");
   await fill({ Name: "Holiday" });
   await press("Save");
   await leave("Done");
   await page.getByRole("button", { name: "Holiday" }).click();
-  await press("Close this account");
-  await see("This account is closed");
+  await balance("€0.00");
+  await network("Loses requests");
+  await press("Withdraw");
+  await fill({ Amount: "5", "Your PIN": PIN });
+  await press("Withdraw");
+  await see("We do not know yet");
+  await advanceBothClocks(130);
+  await network("Working");
+  await press("Try again");
+  await see("The authorisation has run out");
+
+  otherTab.on("dialog", (prompt) => prompt.accept());
+  await otherTab.goto(page.url());
+  await otherTab.getByRole("button", { name: "Holiday" }).click();
+  await otherTab.getByRole("button", { name: "Close this account" }).click();
+  await otherTab.getByText("This account is closed").waitFor();
+
+  await fill({ "Your PIN": PIN });
+  await press("Try again");
+  await see("The payment was not authorised");
+  await leave("Check recent transactions");
+}
+
+async function thePayeeIsPaidOnce() {
+  await page.getByLabel("Signed in as").selectOption("bank-theo");
+  await balance("€1,275.50");
+  await page.reload();
+  await balance("€1,275.50");
+  assert.equal(await page.locator("details").count(), 0, "another customer's mail");
 }
 
 try {
@@ -196,7 +219,8 @@ try {
   await theNumberTakesAStepUp();
   await inspect("home");
   await inspect("home", ["dark", "light"]);
-  await thePayeeIsPaidOnceAndCanOpenAndCloseAnAccount();
+  await anAccountClosedUnderAHeldKeyLeadsToTheCheck(await browser.newPage());
+  await thePayeeIsPaidOnce();
   assert.deepEqual(faults, []);
 } catch (error) {
   await page.screenshot({ path: `${SCREENSHOTS}/failure.png` });
