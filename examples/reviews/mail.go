@@ -44,6 +44,9 @@ func (a *app) listMail(*http.Request) (any, error) {
 		m := message{File: file.Name(), Date: file.ModTime(), Subject: "This file cannot be read as mail"}
 		if mail, err := a.readMail(file.Name()); err == nil {
 			m.To, m.Subject = mail.GetHeader("To"), mail.GetHeader("Subject")
+			if to, err := mail.AddressList("To"); err == nil && len(to) == 1 {
+				m.To = to[0].Address
+			}
 			if date, err := mail.Date(); err == nil {
 				m.Date = date
 			}

@@ -43,6 +43,7 @@ export interface Release {
 }
 
 export interface Workspace {
+  now: string;
   people: { id: string; name: string; role: string }[];
   form: string[];
   projects: Project[];

@@ -1,7 +1,6 @@
 import { html, nothing, type TemplateResult } from "lit";
 import { apiUrl, type Message } from "./api.ts";
 import { form } from "./form.ts";
-import { signIn } from "./notifications.ts";
 import { api, state, timeOf } from "./state.ts";
 
 const PROGRESS_PAUSE = 300;
@@ -25,8 +24,6 @@ async function broadcast({ text }: Record<string, string>): Promise<string> {
 
 async function skipToDigest(): Promise<string> {
   const { scheduledFor } = await api<{ scheduledFor: string }>("POST tomorrow");
-  // By the stack's clock, this tab's live connection has just expired.
-  signIn();
   return `It is now ${timeOf(scheduledFor)}. The digest is under Mail.`;
 }
 

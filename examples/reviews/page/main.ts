@@ -11,6 +11,7 @@ import { api, navigate, reload, state } from "./state.ts";
 
 // For the app's own data and the mail. The elements keep themselves current.
 const POLL = 2_000;
+const HOUR = 3_600_000;
 const SETTINGS = "/notifications/email-settings";
 
 function page(workspace: Workspace): TemplateResult {
@@ -106,8 +107,12 @@ async function run(): Promise<never> {
   // The first visit fills the app with a sample.
   await api("POST start").catch(reportError);
   signIn();
-  for (;;) {
+  for (let before = Number.NaN; ; ) {
     if (!document.hidden || !state.workspace) await reload();
+    const now = Date.parse(state.workspace?.now ?? "");
+    // When the stack's clock jumps, live connections expire without closing.
+    if (now - before > HOUR) signIn();
+    before = now;
     await new Promise((resolve) => setTimeout(resolve, POLL));
   }
 }

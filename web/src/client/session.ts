@@ -6,8 +6,6 @@ import type { Badge, Item } from "./types.ts";
 const POLL = 30_000;
 // A burst of hints costs one fetch in each of these.
 const HINT_GAP = 400;
-// The answers after which asking again is pointless: nobody signed in, an inactive reader, the inbox off.
-const FINAL = ["SIGNED_OUT", "READER_INACTIVE", "NOT_FOUND"];
 
 export interface SessionOptions extends ClientOptions {
   /** Called after the reader has marked, dismissed, cleared or restored something. */
@@ -16,7 +14,12 @@ export interface SessionOptions extends ClientOptions {
 
 export type Failure = "offline" | "error";
 
-export const failureOf = (error: unknown): Failure => (codeOf(error) === "OFFLINE" ? "offline" : "error");
+export const failureOf = (error: unknown): Failure =>
+  codeOf(error) === "OFFLINE" || globalThis.navigator?.onLine === false ? "offline" : "error";
+
+/** Whether asking again is pointless: nobody is signed in, the reader is inactive, or the feature is off. */
+export const isFinal = (error: unknown): boolean =>
+  ["SIGNED_OUT", "READER_INACTIVE", "NOT_FOUND"].includes(codeOf(error));
 
 /** What a write is expected to do, which is shown until the server has answered. */
 export interface Change {
@@ -146,7 +149,7 @@ export class Session {
 
   /** @internal */
   endRead(read: number, badge?: Badge, error?: unknown): void {
-    if (FINAL.includes(codeOf(error))) this.end();
+    if (isFinal(error)) this.end();
     if (this.isSound(read) && read > this.#badgeRead) {
       this.#badgeRead = read;
       this.failure = badge ? undefined : failureOf(error);

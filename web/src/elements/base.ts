@@ -3,6 +3,8 @@ import { failureOf, type Session } from "../client/session.ts";
 import { connection, routeLink, watchers } from "./connection.ts";
 import { icon } from "./icons.ts";
 
+const BRIEFLY = 3_000;
+
 interface Toast {
   text: string;
   undo?: () => Promise<unknown>;
@@ -57,6 +59,13 @@ export abstract class SessionElement extends LitElement {
     this.requestUpdate();
   }
 
+  /** For news that asks nothing of the reader. */
+  protected sayBriefly(text: string): void {
+    this.say(text);
+    const said = this.#toast;
+    setTimeout(() => this.#toast === said && this.say(), BRIEFLY);
+  }
+
   /** Reports whether the work succeeded, and tells the reader if not. */
   protected async attempt(work: Promise<unknown> | undefined, undo?: Toast["undo"]): Promise<boolean> {
     const { session } = this;
@@ -70,7 +79,7 @@ export abstract class SessionElement extends LitElement {
     }
   }
 
-  /** It has no timer: the reader may need long to reach Undo. */
+  /** An Undo stays until it is closed or replaced: the reader may need long to reach it. */
   protected renderToast(): TemplateResult {
     const { strings } = connection;
     const { text, undo } = this.#toast ?? {};

@@ -70,8 +70,8 @@ export class Card extends LitElement {
     const { item, host } = this;
     const { markRead, markUnread, dismiss, restore } = connection.strings;
     const { readAt, dismissedAt } = item;
-    return html`${iconButton(readAt ? "mail" : "tick", readAt ? markUnread : markRead, () => host.setRead(item, !readAt))}
-    ${iconButton(dismissedAt ? "back" : "cross", dismissedAt ? restore : dismiss, () => host.setDismissed(item, !dismissedAt))}`;
+    return html`${iconButton(readAt ? "mail" : "opened", readAt ? markUnread : markRead, () => host.setRead(item, !readAt))}
+    ${iconButton(dismissedAt ? "back" : "archive", dismissedAt ? restore : dismiss, () => host.setDismissed(item, !dismissedAt))}`;
   }
 
   #renderBody(): TemplateResult {
@@ -140,6 +140,7 @@ export class Card extends LitElement {
     this.requestUpdate();
     await this.updateComplete;
     this.#find(action ? "textarea" : ".toggle")?.focus();
+    this.#find(".composer")?.scrollIntoView({ block: "nearest" });
   }
 
   async #act(action: Action, text?: string): Promise<void> {
@@ -205,13 +206,13 @@ export class Card extends LitElement {
       .tools button { position: relative; z-index: 1; }
       .arrow { display: flex; padding: 0.25em; color: var(--muted); }
       :host([open]) .arrow { rotate: 180deg; }
-      #body { display: grid; gap: 0.85em; padding: 0.1em 1.15em 1em; padding-inline-start: 4.3em; }
+      #body { display: grid; grid-template-columns: minmax(0, 1fr); gap: 0.85em; padding: 0.1em 1.15em 1em; padding-inline-start: 4.3em; }
       .foot { align-items: baseline; }
       summary { padding-block: 0.3em; }
       .actions { justify-content: end; margin-inline-start: auto; }
       .outcome { flex: 1 1 auto; color: var(--muted); text-align: end; }
       .failed { color: var(--danger); }
-      .composer { padding: 0.5em; }
+      .composer { padding: 0.5em; scroll-margin: 1em; }
       .composer:has(textarea:focus) { outline: 2px solid var(--accent); outline-offset: -1px; }
       textarea {
         display: block; width: 100%; min-height: 3.3em; max-height: 14em; padding: 0.2em 0.4em;

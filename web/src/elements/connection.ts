@@ -34,21 +34,17 @@ export const watchers = new Set<() => void>();
 /** Signs a reader in to every element on the page, in place of any other. */
 export function connect(options: ConnectOptions): Session {
   const session = new Session(options);
+  connection.session?.end();
+  connection.session = session;
   connection.options = options;
   connection.strings = { ...english, ...options.strings };
-  replaceSession(session);
+  for (const watcher of watchers) watcher();
   return session;
 }
 
 /** Signs the reader out. The elements forget what they showed, and stop fetching. */
 export function disconnect(): void {
   connection.session?.end();
-  for (const watcher of watchers) watcher();
-}
-
-function replaceSession(session: Session): void {
-  connection.session?.end();
-  connection.session = session;
   for (const watcher of watchers) watcher();
 }
 

@@ -16,7 +16,8 @@ const paths: Record<string, string> = {
   file: "M14 3H7a2 2 0 0 0-2 2v14a2 2 0 0 0 2 2h10a2 2 0 0 0 2-2V8zv5h5M9 13h6M9 17h4",
   clock: `${ring}M12 7.5V12l3 2`,
 
-  tick: "M5 12.5l4.5 4.5L19 7.5",
+  opened: "M3 10l9-6.5 9 6.5v8a2 2 0 0 1-2 2H5a2 2 0 0 1-2-2zl9 5.5 9-5.5",
+  archive: "M3.5 4.5h17v4h-17zM5 8.5V18a2 2 0 0 0 2 2h10a2 2 0 0 0 2-2V8.5M10 12.5h4",
   cross: "M6.5 6.5l11 11M17.5 6.5l-11 11",
   back: "M8.5 5 4 9.5 8.5 14M4 9.5h11a5 5 0 0 1 0 10h-4",
   down: "M6.5 9.5 12 15l5.5-5.5",

@@ -9,6 +9,7 @@ import { icon } from "./icons.ts";
 
 // The host's answer reaches Belfry about a second after its promise, and resolving a whole event sends no hint.
 const SETTLE = 2_000;
+const AGE_STEP = 10_000;
 
 /** What the panel and the page share: a feed of cards, and the reader's housekeeping. */
 export abstract class ListElement extends SessionElement {
@@ -107,6 +108,8 @@ export abstract class ListElement extends SessionElement {
       if (feed?.failure) return blank("alert", strings[feed.failure], retry);
       return html`<div role="status"><span class="unseen">${strings.loading}</span>${[1, 2, 3].map(() => html`<div class="ghost"></div>`)}</div>`;
     }
+    // In steps, so that a card is drawn again only when it or its age has changed.
+    const now = feed.now - (feed.now % AGE_STEP);
     const empty = {
       all: strings.emptyAll,
       unread: strings.emptyUnread,
@@ -126,7 +129,7 @@ export abstract class ListElement extends SessionElement {
         items,
         ({ id }) => id,
         (item) =>
-          html`<belfry-card role="listitem" part="card" .host=${this.#cardHost} .item=${item} .now=${feed.now} .open=${item.id === this.#openId}></belfry-card>`,
+          html`<belfry-card role="listitem" part="card" .host=${this.#cardHost} .item=${item} .now=${now} .open=${item.id === this.#openId}></belfry-card>`,
       )}</div>
       ${
         feed.hasMore

@@ -1,7 +1,6 @@
 import { css, html, nothing, type PropertyValues, type TemplateResult } from "lit";
 import { live } from "lit/directives/live.js";
-import { codeOf } from "../client/client.ts";
-import { failureOf } from "../client/session.ts";
+import { failureOf, isFinal } from "../client/session.ts";
 import type { Delivery, DigestPreview, Preferences, Scope } from "../client/types.ts";
 import { blank, SessionElement } from "./base.ts";
 import { connection } from "./connection.ts";
@@ -28,7 +27,6 @@ class Form {
   scopes: Scope[] = [];
   preview?: DigestPreview;
   previewRequest?: Promise<DigestPreview>;
-  muteApplied?: string;
 }
 
 /** `<belfry-preferences>`: what the reader gets by email. Each change is saved as it is made. */
@@ -39,6 +37,8 @@ export class BelfryPreferences extends SessionElement {
   declare mute?: string;
 
   #form = new Form();
+  // A link mutes once, and not again for the next reader.
+  #muteApplied?: string;
 
   protected override get live(): boolean {
     return false;
@@ -64,10 +64,9 @@ export class BelfryPreferences extends SessionElement {
   }
 
   protected override updated(changed: PropertyValues): void {
-    const form = this.#form;
-    if (changed.has("mute")) form.muteApplied = undefined;
-    if (!this.mute || !form.saved || form.muteApplied === this.mute) return;
-    form.muteApplied = this.mute;
+    if (changed.has("mute")) this.#muteApplied = undefined;
+    if (!this.mute || !this.#form.saved || this.#muteApplied === this.mute) return;
+    this.#muteApplied = this.mute;
     void this.#muteScope(this.mute);
   }
 
@@ -78,7 +77,7 @@ export class BelfryPreferences extends SessionElement {
 
   async #change(edit: Edit): Promise<void> {
     this.say();
-    if (await this.attempt(this.#save(edit))) this.say(connection.strings.saved);
+    if (await this.attempt(this.#save(edit))) this.sayBriefly(connection.strings.saved);
   }
 
   async #save(edit: Edit): Promise<void> {
@@ -117,7 +116,7 @@ export class BelfryPreferences extends SessionElement {
   protected override render(): TemplateResult {
     const { strings } = connection;
     const { saved, edits, error } = this.#form;
-    if (this.session?.ended || ["NOT_FOUND", "SIGNED_OUT", "READER_INACTIVE"].includes(codeOf(error))) {
+    if (this.session?.ended || isFinal(error)) {
       return html`<div class="box">${blank("mail", strings.emailOff)}</div>`;
     }
     if (error) return html`<div class="box">${blank("alert", strings[failureOf(error)], () => this.#load())}</div>`;
@@ -181,7 +180,7 @@ export class BelfryPreferences extends SessionElement {
     const due = strings.scheduled(fullTime(preview.scheduledFor));
     if (!preview.html) return html`<p class="muted">${due} ${strings.emptyDigest}</p>`;
     // The sandbox allows no new window, so the base makes every link inert.
-    return html`<p><b dir="auto">${preview.subject}</b> <span class="muted">${due}</span></p>
+    return html`<p class="row"><b class="name"><bdi>${preview.subject}</bdi></b><span class="muted">${due}</span></p>
       <iframe class="box" sandbox="" title=${strings.preview} .srcdoc=${`<base target="_blank">${preview.html}`}></iframe>`;
   }
 

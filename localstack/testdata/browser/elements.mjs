@@ -1,0 +1,4 @@
+import "./elements/inbox.mjs";
+import "./elements/card.mjs";
+import "./elements/page.mjs";
+import "./elements/preferences.mjs";

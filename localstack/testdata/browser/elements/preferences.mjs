@@ -1,0 +1,70 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { asReader, call, eventually, inspectLightAndDark, markup, press, sees } from "../fixture.mjs";
+import { send, visit } from "../host.mjs";
+
+const saved = async (reader) => {
+  const { categories, digestTime, timeZone, mutedScopes } = await asReader(reader, "GET /v1/preferences");
+  return { categories, digestTime, timeZone, mutedScopes };
+};
+const choice = (page, category, name) => page.getByRole("radiogroup", { name: category }).getByRole("radio", { name });
+
+test("each change is saved, on top of another tab's and of keys that are not shown", async (t) => {
+  await call("PUT /v1/recipients/chooser", { emails: ["chooser@example.com"] });
+  const page = await visit(t, "chooser", "<belfry-preferences></belfry-preferences>");
+  assert(await choice(page, "Request", "Immediately").isChecked());
+  const elsewhere = {
+    version: 0,
+    categories: { future: "daily" },
+    digestTime: "09:00",
+    timeZone: "UTC",
+    mutedScopes: [],
+  };
+  await asReader("chooser", "PUT /v1/preferences", elsewhere);
+
+  await choice(page, "Note", "Daily").check();
+  await page.getByLabel("Send at").fill("07:30");
+  await press(page, "Use Europe/Berlin");
+  await eventually(() => saved("chooser"), {
+    categories: { future: "daily", notes: "daily" },
+    digestTime: "07:30",
+    timeZone: "Europe/Berlin",
+    mutedScopes: [],
+  });
+  assert.equal(await page.getByLabel("Time zone").inputValue(), "Europe/Berlin");
+
+  await page.route("**/v1/preferences", (route) => route.abort());
+  await choice(page, "Note", "Off").click();
+  await sees(page, "that was not saved");
+  assert(await choice(page, "Note", "Daily").isChecked());
+});
+
+test("a mute link applies on arrival, empties the preview, and can be undone", async (t) => {
+  await call("PUT /v1/recipients/muter", { emails: ["muter@example.com"] });
+  await call("PUT /v1/scopes/loud", { name: markup });
+  await call("PUT /v1/scopes/loud/members/muter", {});
+  // Twelve hours away, so that the digest is not sent in mid-test.
+  const digestTime = new Date(Date.now() + 12 * 3_600_000).toISOString().slice(11, 16);
+  await asReader("muter", "PUT /v1/preferences", {
+    version: 0,
+    categories: { notes: "daily" },
+    digestTime,
+    timeZone: "UTC",
+    mutedScopes: [],
+  });
+  await send("muter", ["One"], { scope: "loud" });
+  const page = await visit(t, "muter", `<belfry-preferences mute="loud"></belfry-preferences>`);
+  await sees(page, `Muted: ${markup}.`);
+  assert.deepEqual((await saved("muter")).mutedScopes, ["loud"]);
+  await page.getByText("Preview the next digest").click();
+  await sees(page, "Nothing is waiting for it");
+
+  await press(page, "Undo");
+  await sees(page.frameLocator("iframe"), markup);
+  assert.deepEqual((await saved("muter")).mutedScopes, []);
+  await inspectLightAndDark(page, "preferences");
+  await press(page, "Mute");
+  await sees(page, "Muted:");
+  await press(page, "Unmute");
+  await eventually(async () => (await saved("muter")).mutedScopes, []);
+});

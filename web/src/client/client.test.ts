@@ -1,0 +1,301 @@
+// Orderings and timers, which a real server cannot be made to show on cue. The browser tests do the rest.
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { Client, Feed, Session } from "./index.ts";
+
+let requests = [];
+let sockets = [];
+
+const tick = (ms = 0) => vi.advanceTimersByTimeAsync(ms);
+const open = (route) => requests.filter((r) => !r.answered && r.route === route);
+const sent = (route) => requests.filter((r) => r.route === route);
+const last = (route) => open(route).at(-1);
+
+const item = (id, more) => ({
+  id,
+  kind: "comment",
+  createdAt: "2040-01-01T00:00:00Z",
+  readAt: null,
+  dismissedAt: null,
+  resolvedAt: null,
+  view: { label: "Comment", headline: id, available: true },
+  ...more,
+});
+const page = (ids, more) => ({
+  items: ids.map((id) => item(id)),
+  hasMore: false,
+  unreadCount: ids.length,
+  unreadCountCapped: false,
+  listedAt: "2040-01-02T00:00:00Z",
+  applied: {},
+  ...more,
+});
+const shown = (feed) => feed.items?.map(({ id }) => id);
+
+function start(getToken = () => "token") {
+  const session = new Session({ url: "http://belfry.test/", getToken });
+  return { session, stop: session.subscribe(() => {}) };
+}
+
+async function startFeed(first, filter) {
+  const { session } = start();
+  const feed = new Feed(session, filter);
+  await tick();
+  await last("GET inbox").answer(first);
+  return { session, feed };
+}
+
+beforeEach(() => {
+  requests = [];
+  sockets = [];
+  vi.useFakeTimers();
+  vi.stubGlobal(
+    "WebSocket",
+    class {
+      constructor(url) {
+        this.url = url;
+        sockets.push(this);
+      }
+      close() {
+        this.closed = true;
+        this.onclose();
+      }
+    },
+  );
+  vi.stubGlobal("fetch", (address, { method, headers, body }) => {
+    const url = new URL(address);
+    return new Promise((resolve, reject) => {
+      const request = {
+        route: `${method} ${url.pathname.slice("/v1/".length)}`,
+        query: Object.fromEntries(url.searchParams),
+        token: headers.Authorization,
+        body: body && JSON.parse(body),
+        answer(json, status = json ? 200 : 204) {
+          request.answered = true;
+          resolve({ status, ok: status < 300, json: async () => json });
+          return tick();
+        },
+        drop() {
+          request.answered = true;
+          reject(new TypeError("Failed to fetch"));
+          return tick();
+        },
+      };
+      requests.push(request);
+    });
+  });
+});
+
+afterEach(() => {
+  vi.useRealTimers();
+  vi.unstubAllGlobals();
+});
+
+test("only the count is polled, every 30 s, until a feed opens", async () => {
+  const { session, stop } = start();
+  await tick(29_999);
+  expect(sent("GET inbox/unread-count")).toHaveLength(1);
+  await tick(1);
+  expect(sent("GET inbox/unread-count")).toHaveLength(2);
+
+  const feed = new Feed(session);
+  await tick(30_000);
+  expect([sent("GET inbox").length, sent("GET inbox/unread-count").length]).toEqual([2, 2]);
+  feed.close();
+  await tick(30_000);
+  expect([sent("GET inbox").length, sent("GET inbox/unread-count").length]).toEqual([2, 3]);
+  stop();
+  expect(vi.getTimerCount()).toBe(0);
+});
+
+test("nothing runs while nobody is signed in", async () => {
+  const { session } = start(() => null);
+  await tick();
+  expect([session.ended, requests, vi.getTimerCount()]).toEqual([true, [], 0]);
+});
+
+test.each([
+  [403, "READER_INACTIVE", true],
+  [404, "NOT_FOUND", true],
+  [404, undefined, false],
+  [503, "SERVICE_UNAVAILABLE", false],
+])("after %i %s, ended is %s", async (status, errorCode, ended) => {
+  const { session } = start();
+  await tick();
+  await last("GET inbox/unread-count").answer({ errorCode }, status);
+  await tick(30_000);
+  expect([session.ended, sent("GET inbox/unread-count").length]).toEqual([ended, ended ? 1 : 2]);
+});
+
+test("each connection takes a new ticket and refetches, and the last one is closed", async () => {
+  const { session } = start();
+  await tick();
+  for (const ticket of ["a", "b", "c"]) {
+    await last("POST inbox/live").answer({ url: ticket });
+    const before = sent("GET inbox/unread-count").length;
+    sockets.at(-1).onopen();
+    await tick();
+    expect(sent("GET inbox/unread-count")).toHaveLength(before + 1);
+    await tick(600_000);
+    if (ticket !== "c") sockets.at(-1).onclose();
+    await tick(1_000);
+  }
+  session.end();
+  expect(sockets.map(({ url }) => url)).toEqual(["a", "b", "c"]);
+  expect([sockets[2].closed, vi.getTimerCount()]).toEqual([true, 0]);
+});
+
+test("reconnecting backs off to once in 30 to 60 s", async () => {
+  start();
+  for (let second = 0; second < 600; second++) {
+    await tick(1_000);
+    await last("POST inbox/live")?.drop();
+  }
+  expect(sent("POST inbox/live").length).toBeGreaterThan(10);
+  expect(sent("POST inbox/live").length).toBeLessThan(28);
+});
+
+test("a burst of hints costs two fetches, the second after the last hint", async () => {
+  start();
+  await tick();
+  await last("POST inbox/live").answer({ url: "a" });
+  for (let i = 0; i < 50; i++) sockets[0].onmessage();
+  await tick(5_000);
+  expect(sent("GET inbox/unread-count")).toHaveLength(1 + 2);
+});
+
+test("requests refused together share one new token, and try only once more", async () => {
+  let tokens = 0;
+  const client = new Client({ url: "http://belfry.test", getToken: async () => `t${++tokens}` });
+  const results = Promise.allSettled([client.badge(), client.badge()]);
+  await tick();
+  for (const request of open("GET inbox/unread-count")) await request.answer({}, 401);
+  const [first, second] = open("GET inbox/unread-count");
+  await first.answer({ unreadCount: 1 });
+  await second.answer({ errorCode: "UNAUTHENTICATED" }, 401);
+
+  expect(requests.map(({ token }) => token.slice(-2))).toEqual(["t1", "t1", "t2", "t2"]);
+  expect(await results).toMatchObject([{ value: { unreadCount: 1 } }, { reason: { code: "UNAUTHENTICATED" } }]);
+});
+
+test("a token callback that fails is asked again at the next poll", async () => {
+  const getToken = vi.fn().mockRejectedValueOnce(new Error("down")).mockResolvedValue("token");
+  const { session } = start(getToken);
+  await tick();
+  expect(session.failure).toBe("error");
+  await tick(30_000);
+  await last("GET inbox/unread-count").answer({ unreadCount: 1 });
+  expect([session.failure, session.badge.unreadCount]).toEqual([undefined, 1]);
+});
+
+test.each(["answer", "drop"])("a slow old %s never overwrites a newer answer", async (ending) => {
+  const { session, feed } = await startFeed(page(["a"]));
+  session.refresh();
+  session.refresh();
+  await tick();
+  const [older, newer] = open("GET inbox");
+  await newer.answer(page(["b", "a"]));
+  await older[ending](page(["a"]));
+  expect([shown(feed), session.badge.unreadCount, feed.failure]).toEqual([["b", "a"], 2, undefined]);
+});
+
+test("an answer for the previous filter is dropped, even if it comes first", async () => {
+  const { session, feed } = await startFeed(page(["a"]));
+  session.refresh();
+  feed.setFilter({ status: "unread" });
+  await tick();
+  await open("GET inbox")[0].answer(page(["a"]));
+  expect(feed.items).toBeUndefined();
+});
+
+test("a write shows at once, and a read from before it cannot undo it", async () => {
+  const { session, feed } = await startFeed(page(["a", "b"]));
+  session.refresh();
+  await tick();
+  const stale = last("GET inbox");
+  session.setDismissed(feed.items[0], true);
+  expect([shown(feed), session.badge.unreadCount]).toEqual([["b"], 1]);
+  await tick();
+  await last("PUT inbox/a/dismissed").answer();
+  await stale.answer(page(["a", "b"]));
+  expect([shown(feed), session.badge.unreadCount]).toEqual([["b"], 1]);
+});
+
+test("writes go in order, and one that fails is taken back alone", async () => {
+  const { session, feed } = await startFeed(page(["a", "b"]));
+  const writes = Promise.allSettled(feed.items.map((each) => session.setRead(each, true)));
+  await tick();
+  expect([session.badge.unreadCount, sent("PUT inbox/b/read")]).toEqual([0, []]);
+  await last("PUT inbox/a/read").drop();
+  await last("PUT inbox/b/read").answer();
+
+  expect(await writes).toMatchObject([{ reason: { code: "OFFLINE" } }, { status: "fulfilled" }]);
+  expect([feed.items.map(({ readAt }) => Boolean(readAt)), session.badge.unreadCount]).toEqual([[false, true], 1]);
+});
+
+test("a search follows empty pages, and Clear uses the first one's time", async () => {
+  const applied = { q: "x" };
+  const { feed } = await startFeed(page([], { applied, hasMore: true, nextCursor: "c1" }), { q: " x\u0085" });
+  expect(last("GET inbox").query).toMatchObject({ q: "x", cursor: "c1" });
+  await last("GET inbox").answer(page(["a"], { applied, listedAt: "2040-01-03T00:00:00Z" }));
+  expect(feed.results).toEqual({ count: 1, capped: false });
+  feed.clear();
+  await tick();
+  expect(last("POST inbox/cleared").body).toEqual({ status: "all", q: "x", asOf: "2040-01-02T00:00:00Z" });
+});
+
+test("Clear runs once at a time, and can be undone as far as it got", async () => {
+  const { session, feed } = await startFeed(page(["a"]));
+  const ids = Array.from({ length: 250 }, (_, i) => `n${i}`);
+  const clearing = feed.clear();
+  expect(await feed.clear()).toBeUndefined();
+  await tick();
+  for (const [i, batch] of [ids.slice(0, 200), ids.slice(200)].entries()) {
+    const answer = { ids: batch, waiting: 1, waitingByKind: { constructor: 1 }, more: true, nextCursor: `c${i}` };
+    await last("POST inbox/cleared").answer(answer);
+  }
+  await last("POST inbox/cleared").drop();
+  expect(sent("POST inbox/cleared").map(({ body }) => body.cursor)).toEqual([undefined, "c0", "c1"]);
+  expect(await clearing).toMatchObject({
+    ids,
+    waiting: 2,
+    waitingByKind: { constructor: 2 },
+    error: { code: "OFFLINE" },
+  });
+
+  session.restore(ids);
+  await tick();
+  while (last("POST inbox/restored")) await last("POST inbox/restored").answer({});
+  expect(sent("POST inbox/restored").map(({ body }) => body.ids.length)).toEqual([100, 100, 50]);
+});
+
+test("results are counted after a new filter, a failure or a write, and never on a plain poll", async () => {
+  const full = page([..."abcdefghijklmnopqrst"], { applied: { kinds: ["comment"] }, hasMore: true });
+  const { session, feed } = await startFeed(full, { kinds: ["comment"] });
+  const poll = async () => {
+    await tick(30_000);
+    await last("GET inbox").answer(full);
+  };
+  await last("GET inbox/count").drop();
+  await poll();
+  await last("GET inbox/count").answer({ count: 999, capped: true });
+  await poll();
+  expect([sent("GET inbox/count").length, feed.results]).toEqual([2, { count: 999, capped: true }]);
+
+  session.setDismissed(feed.items[0], true);
+  await tick();
+  await last("PUT inbox/a/dismissed").answer();
+  await last("GET inbox").answer(full);
+  expect(sent("GET inbox/count")).toHaveLength(3);
+});
+
+test("scopes are fetched only while watched, and again when the list has changed", async () => {
+  const { feed } = await startFeed(page(["a"]));
+  const counts = [sent("GET inbox/scopes").length];
+  feed.watchScopes(true);
+  for (const ids of [["a"], ["b", "a"]]) {
+    await tick(30_000);
+    await last("GET inbox").answer(page(ids));
+    counts.push(sent("GET inbox/scopes").length);
+  }
+  expect(counts).toEqual([0, 1, 2]);
+});
