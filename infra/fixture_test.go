@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-var functions = []string{"api", "capture", "sweep", "notices", "live", "fanout"}
+var functions = []string{"api", "capture", "sweep", "notices", "live", "fanout", "mailer", "digest", "feedback"}
 
 func mailProps() infra.Props {
 	return infra.Props{
@@ -144,7 +144,13 @@ func (tpl template) env(function string) map[string]string {
 func (tpl template) rights(owner string) (rights []string) {
 	tpl.t.Helper()
 	require.NotContains(tpl.t, tpl.only("IAM::Role", owner).Properties, "ManagedPolicyArns")
-	for _, each := range tpl.only("IAM::Policy", owner).Properties["PolicyDocument"].(map[string]any)["Statement"].([]any) {
+	var statements []any
+	for id, r := range tpl.Resources {
+		if r.Type == "AWS::IAM::Policy" && strings.HasPrefix(id, owner) {
+			statements = append(statements, r.Properties["PolicyDocument"].(map[string]any)["Statement"].([]any)...)
+		}
+	}
+	for _, each := range statements {
 		statement := each.(map[string]any)
 		var condition []byte
 		if statement["Condition"] != nil {

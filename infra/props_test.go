@@ -21,6 +21,7 @@ func TestPropsBecomeSettings(t *testing.T) {
 	props.CORSOrigins = []string{"https://a.example", "https://b.example"}
 	props.OIDCIssuer, props.OIDCAudience, props.ReaderClaim = "https://id.example/", []string{"web", "ios"}, "uid"
 	props.NoticesLeaseSeconds, props.NoticesBatch, props.AuditTable, props.AuditKey = 300, 10, "audit", "id"
+	props.APIURL = "https://notify.bank.example"
 	tpl := synthesize(t, props)
 
 	for _, function := range functions {

@@ -20,8 +20,11 @@ func TestEachPowerHasTheFewestHolders(t *testing.T) {
 	const read = "secretsmanager:GetSecretValue "
 	assert.Equal(t, holders{"api": {read + "<ReaderSecret.Id>", read + "<SecretKey.Id>", read + "<SigningKey.Id>"}}, tpl.holders("secretsmanager:"))
 
-	wake := []string{"lambda:InvokeFunction <noticesFunction.Arn>"}
-	assert.Equal(t, holders{"capture": wake, "sweep": wake}, tpl.holders("lambda:"))
+	wake := func(function string) string { return "lambda:InvokeFunction <" + function + "Function.Arn>" }
+	adopters := []string{wake("fanout"), wake("mailer"), wake("notices")}
+	assert.Equal(t, holders{
+		"capture": adopters, "sweep": adopters, "fanout": {wake("fanout"), wake("mailer")}, "digest": {wake("mailer")},
+	}, tpl.holders("lambda:"))
 
 	assert.Equal(t, holders{"live": {"execute-api:ManageConnections execute-api:<SocketApi>/live/*/@connections/*"}}, tpl.holders("execute-api:"))
 

@@ -105,7 +105,7 @@ func TestOneBadRecordCannotBlockAShard(t *testing.T) {
 
 func TestTicksAndWakeUpsExpireBeforeTheNextTick(t *testing.T) {
 	tpl := synthesize(t, infra.Props{})
-	for _, function := range []string{"sweep", "notices"} {
+	for _, function := range []string{"sweep", "notices", "fanout", "mailer", "digest"} {
 		tpl.has("Scheduler::Schedule", function, `{"ScheduleExpression": "rate(1 minute)", "State": "ENABLED"}`)
 		assert.Subset(t, tpl.only("Scheduler::Schedule", function).Properties["Target"],
 			map[string]any{"Arn": "<" + function + "Function.Arn>", "Input": "{}"})

@@ -33,10 +33,11 @@ func (d *deployment) awaitInbox(t *testing.T, recipient string, headlines ...str
 func TestDeployedStack(t *testing.T) {
 	d := deploy(t, infra.Props{
 		Sender: "Bank <security@bank.example>", NoticesContact: "0800 123 456", AppURL: "https://bank.example", ProductName: "Bank",
+		Email: true, EmailUnpaused: true,
 	})
 	// With no schedule to repair a miss, only the stream and the wake-up can pass these tests.
 	schedules := removeSchedules(t)
-	require.Len(t, schedules, 2)
+	require.Len(t, schedules, 5)
 
 	d.produce(t, http.MethodPut, "/v1/kinds/invitation", `{"label": "Invitation", "headline": "{{.inviter}} invited you"}`)
 	d.produce(t, http.MethodPut, "/v1/kinds/pin-changed", `{"label": "PIN changed", "headline": "Your PIN was changed", "mandatory": true}`)
@@ -88,6 +89,9 @@ func TestDeployedStack(t *testing.T) {
 			assert.ElementsMatch(c, []string{"max@home.example", "max@work.example"}, to)
 		})
 	})
+
+	t.Run("opt-in mail reaches SES", func(t *testing.T) { testImmediateMail(t, d) })
+	t.Run("G2 a fan-out gives each member one row", func(t *testing.T) { testFanOut(t, d) })
 
 	t.Run("G1 with the stream off the sweep delivers", func(t *testing.T) {
 		functions := lambda.NewFromConfig(testbed.Emulator().Config())

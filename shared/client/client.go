@@ -109,7 +109,7 @@ func (r request) target() (string, error) {
 		// Escaping is not enough: API Gateway decodes a path before Belfry routes
 		// it, so an ID with a slash could reach another route.
 		if !wire.ID(id).Valid() {
-			return "", errors.New("an ID " + wire.IDRule)
+			return "", fmt.Errorf("an ID %s", wire.IDRule)
 		}
 		segments[i] = url.PathEscape(id)
 	}

@@ -70,14 +70,14 @@ type Page struct {
 	Progress float64
 }
 
-// DeferError, from either method, puts the segment off for a minute. It keeps
-// its place and no failure is counted. The event's status shows the reason.
+// DeferError puts the segment off for a minute, if either method returns it. The
+// cursor is kept and no failure is counted. The event's status shows the reason.
 type DeferError struct{ Reason string }
 
 func (e *DeferError) Error() string { return "deferred: " + e.Reason }
 
-// StopError, from either method, ends the event in every segment. Notices that
-// have been written stay. The event's status shows the reason.
+// StopError ends the event in every segment, if either method returns it. Notices
+// that have been written stay. The event's status shows the reason.
 type StopError struct{ Reason string }
 
 func (e *StopError) Error() string { return "stopped: " + e.Reason }

@@ -110,6 +110,18 @@ func TestCommandsForNamedRecipientsCanPrecedeTheEvent(t *testing.T) {
 	assert.Len(t, b.reached(e.ID()), 4)
 }
 
+func TestCaptureLeavesSightingsBeyondItsAllowanceToTheSweep(t *testing.T) {
+	b := deployFanout(t)
+	id := b.deliver(news("note", "Hello", "ada", "lin"))
+	b.stream(b.commit(b.app.Read(id, append(crowd(500), "ada"))), b.commit(b.app.Read(id, []string{"lin"})))
+	assert.Equal(t, [2]int{0, 1}, [2]int{b.reader("ada").unread(), b.reader("lin").unread()})
+
+	b.later(time.Second)
+
+	assert.Zero(t, b.reader("lin").unread())
+	assert.Empty(t, b.scan(b.tables.Intake))
+}
+
 func TestAnExpiredMarkSaysNothingOfALaterEvent(t *testing.T) {
 	b := deployFanout(t)
 	e := release("Hello", toNamed("ada", "kim", "lin"))

@@ -412,3 +412,25 @@ func TestSlotsShareTheRate(t *testing.T) {
 	assert.GreaterOrEqual(t, time.Since(began), 1100*time.Millisecond)
 	assert.Equal(t, fanoutStatus{State: "done", Written: 11}, b.progress(id))
 }
+
+func TestG6AFanOutThatCrashesMailsEachReaderOnce(t *testing.T) {
+	b := &broadcaster{belfry: deployEmail(t, "FANOUT_RATE=1000000")}
+	b.putKind("release", object{"label": "New feature", "headline": "{{.text}}", "category": "news", "inlineLimit": 1})
+	b.subscriber("ada", "immediate")
+	b.subscriber("lin", "immediate")
+	b.subscriber("kim", "off")
+	id := b.deliver(release("Hello", toEveryone))
+
+	b.faults.Next(1, faults.Op("PutItem").On(b.tables.Work), func(ctx context.Context, call faults.Call, send faults.Send) (any, error) {
+		_, _ = send(ctx, call.Input)
+		return nil, faults.ErrDown
+	})
+	require.Equal(t, service.Summary{Waiting: 1}, b.expand())
+	sent := b.tick()
+	require.NotEmpty(t, sent)
+	b.clock.Advance(time.Minute)
+	b.expand()
+
+	assert.Len(t, append(sent, b.tick()...), 2)
+	assert.Equal(t, fanoutStatus{State: "done", Written: 3}, b.progress(id))
+}

@@ -44,6 +44,10 @@ func (c *Capture) adopt(ctx context.Context, it *item) (v verdict, err error) {
 	case *intake.MemberChange:
 		_, err = c.Scopes.PutMember(ctx, body.Member)
 	case *event.Command:
+		// Sightings come in bulk and in no order, so they can make way.
+		if body.Verb == event.Read && !it.inline.overdraw(len(body.Recipients)) {
+			return verdict{reason: "left for the sweep", until: c.Now()}, nil
+		}
 		err = c.Commands.Submit(ctx, body)
 	}
 	return v, err

@@ -66,6 +66,15 @@ func (a *allowance) take(rows int) bool {
 	return true
 }
 
+// overdraw is take for work that cannot be handed to fan-out, and so has to fit
+// some batch: anything left is enough.
+func (a *allowance) overdraw(rows int) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.left -= rows
+	return a.left+rows > 0
+}
+
 // parse always returns the item. An error means that its kind could not be
 // read, so that it may be mandatory after all.
 func (c *Capture) parse(ctx context.Context, stored dynamo.Item) (*item, error) {
