@@ -62,6 +62,8 @@ export class BelfryBell extends ListElement {
 
   #setOpen(open: boolean): void {
     this.#whileOpen?.abort();
+    // A popover would do this itself, but its content has gone by then.
+    if (this.find("#panel:focus-within")) this.find(".bell")?.focus();
     this.openFeed(open);
     if (!open) return;
     this.#whileOpen = new AbortController();

@@ -3,7 +3,7 @@ import { isUnread } from "../client/item.ts";
 import type { Action, Item } from "../client/types.ts";
 import { iconButton } from "./base.ts";
 import { blockStyles, renderBlock } from "./blocks.ts";
-import { ActionError, connection } from "./connection.ts";
+import { ActionError, connection, drafts } from "./connection.ts";
 import { age, fullTime } from "./format.ts";
 import { icon } from "./icons.ts";
 import { theme } from "./theme.ts";
@@ -28,7 +28,6 @@ export class Card extends LitElement {
   #running?: Action;
   #outcome?: { text: string; failed?: boolean };
   #replying?: Action;
-  #draft = "";
   #replies: string[] = [];
 
   override focus(options?: FocusOptions): void {
@@ -51,7 +50,7 @@ export class Card extends LitElement {
             ${unread ? html`<span class="unseen">${strings.unread}: </span>` : nothing}<bdi id="headline">${view.headline}</bdi>
           </button>
           <p class="fact">
-            ${workflow ? html`<bdi class="chip" data-tone=${tone}>${strings.workflow(workflow)}</bdi>` : nothing}
+            ${workflow ? html`<span class="chip" data-tone=${tone}>${strings.workflow(workflow)}</span>` : nothing}
             <bdi>${view.available ? view.keyFact : strings.unavailable}</bdi>
           </p>
         </div>
@@ -108,11 +107,12 @@ export class Card extends LitElement {
 
   #renderComposer(action: Action): TemplateResult {
     const { strings } = connection;
-    const text = this.#draft.trim();
+    const draft = drafts.get(this.item.id) ?? "";
+    const text = draft.trim();
     const send = (): unknown => text && this.#act(action, text);
     const cancel = (): unknown => this.#running || this.#compose();
     const onInput = (event: Event): void => {
-      this.#draft = (event.target as HTMLTextAreaElement).value;
+      drafts.set(this.item.id, (event.target as HTMLTextAreaElement).value);
       this.requestUpdate();
     };
     const onKey = (event: KeyboardEvent): void => {
@@ -125,7 +125,7 @@ export class Card extends LitElement {
     };
     return html`<div class="composer field" @keydown=${onKey}>
       <textarea rows="2" dir="auto" aria-label=${action.label} placeholder=${strings.replyHint}
-        ?readonly=${Boolean(this.#running)} .value=${this.#draft} @input=${onInput}></textarea>
+        ?readonly=${Boolean(this.#running)} .value=${draft} @input=${onInput}></textarea>
       <div class="row actions">
         <button class="button quiet" @click=${cancel}>${strings.cancel}</button>
         <button class="button primary" aria-disabled=${!text || Boolean(this.#running)} @click=${send}>${strings.send}</button>
@@ -156,7 +156,7 @@ export class Card extends LitElement {
       if (text) {
         this.#replies.push(text);
         this.#replying = undefined;
-        this.#draft = "";
+        drafts.delete(item.id);
       }
       // The button is about to go, and would take the focus with it.
       if (this.matches(":focus-within")) this.focus();

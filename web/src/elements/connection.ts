@@ -29,12 +29,16 @@ export class ActionError extends Error {}
 /** What the elements of a page share. */
 export const connection: { session?: Session; options?: ConnectOptions; strings: Strings } = { strings: english };
 
+/** Unsent replies by notice ID. They outlive their cards, since a stray click closes the panel. */
+export const drafts = new Map<string, string>();
+
 export const watchers = new Set<() => void>();
 
 /** Signs a reader in to every element on the page, in place of any other. */
 export function connect(options: ConnectOptions): Session {
   const session = new Session(options);
   connection.session?.end();
+  drafts.clear();
   connection.session = session;
   connection.options = options;
   connection.strings = { ...english, ...options.strings };
@@ -45,6 +49,7 @@ export function connect(options: ConnectOptions): Session {
 /** Signs the reader out. The elements forget what they showed, and stop fetching. */
 export function disconnect(): void {
   connection.session?.end();
+  drafts.clear();
   for (const watcher of watchers) watcher();
 }
 

@@ -14,8 +14,17 @@ function locale(): string | undefined {
   }
 }
 
-export const fullTime = (time: string, timeZone?: string): string =>
-  new Date(time).toLocaleString(locale(), { dateStyle: "medium", timeStyle: "short", timeZone });
+export const fullTime = (time: string): string =>
+  new Date(time).toLocaleString(locale(), { dateStyle: "medium", timeStyle: "short" });
+
+/** Names the browser's zone, for where the reader has chosen another. */
+export const zonedTime = (time: string): string =>
+  new Date(time).toLocaleString(locale(), {
+    weekday: "long",
+    hour: "numeric",
+    minute: "numeric",
+    timeZoneName: "short",
+  });
 
 /** How long ago, for a week, and then the date. */
 export function age(time: string, now: number): string {

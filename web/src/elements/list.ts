@@ -92,6 +92,10 @@ export abstract class ListElement extends SessionElement {
     if (!result || !session || session !== this.session) return;
     const { strings } = connection;
     const { ids, waiting, error } = result;
+    // What was only held in view is on another tab, where Clear has not touched it.
+    for (const id of this.#replied) this.feed?.release(id);
+    this.#replied.clear();
+    this.collapse();
     const sentences = [
       (ids.length || !error) && strings.cleared(ids.length),
       error ? strings.failed : waiting && strings.waiting(result),

@@ -4,7 +4,7 @@ import { failureOf, isFinal } from "../client/session.ts";
 import type { Delivery, DigestPreview, Preferences, Scope } from "../client/types.ts";
 import { blank, SessionElement } from "./base.ts";
 import { connection } from "./connection.ts";
-import { fullTime } from "./format.ts";
+import { zonedTime } from "./format.ts";
 import { theme } from "./theme.ts";
 
 type Edit = (p: Preferences) => Partial<Preferences>;
@@ -177,7 +177,7 @@ export class BelfryPreferences extends SessionElement {
     const { strings } = connection;
     const { preview } = this.#form;
     if (!preview) return html`<p class="muted">${strings.loading}</p>`;
-    const due = strings.scheduled(fullTime(preview.scheduledFor));
+    const due = strings.scheduled(zonedTime(preview.scheduledFor));
     if (!preview.html) return html`<p class="muted">${due} ${strings.emptyDigest}</p>`;
     // The sandbox allows no new window, so the base makes every link inert.
     return html`<p class="row"><b class="name"><bdi>${preview.subject}</bdi></b><span class="muted">${due}</span></p>

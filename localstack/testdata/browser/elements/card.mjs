@@ -57,6 +57,9 @@ test("a button and a reply wait for the host, show its refusal and keep the text
   await send("acts", ["Meanwhile"]);
   await lists(page, ["Meanwhile", "Other", "May I?"]);
   await inspectLightAndDark(page, "reply");
+  await page.getByRole("heading", { name: "Host" }).click();
+  await bell(page).click();
+  await press(await openCard(page, "May I?"), "Reply");
   await open.getByRole("textbox").press("Control+Enter");
   assert.deepEqual(await asked(), [`say,,${markup}`]);
 
