@@ -9,6 +9,6 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newDevCommand(), newKindsCommand(), newSendCommand(), newNotifyCommand(), newNoticesCommand())
+	root.AddCommand(newDevCommand(), newKindsCommand(), newSendCommand(), newNotifyCommand(), newNoticesCommand(), newExplainCommand(), newUnsuppressCommand())
 	return root
 }

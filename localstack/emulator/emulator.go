@@ -95,6 +95,8 @@ func (e *Emulator) launch(ctx context.Context, python string, port int, opts Opt
 		fmt.Sprintf("GATEWAY_PORT=%d", port),
 		"BIND_HOST=127.0.0.1", "SFTP_ENABLED=0", "IOT_MTLS_ENABLED=0",
 		"AWS_EC2_METADATA_DISABLED=true",
+		// Functions deployed into it inherit this, and would otherwise call AWS.
+		fmt.Sprintf("AWS_ENDPOINT_URL=http://127.0.0.1:%d", port),
 		"LOG_LEVEL=WARNING",
 		"STATE_DIR=" + filepath.Join(opts.Dir, "state"),
 		"S3_DATA_DIR=" + filepath.Join(opts.Dir, "s3"),

@@ -41,6 +41,8 @@ type belfry struct {
 	clock  *testbed.Clock
 	log    *testbed.Log
 	faults *faults.Injector
+	// ses stands in for SES, when the transport is ses.
+	ses *fakeSES
 	// db goes round the faults, as the app and the test do.
 	db  *dynamodb.Client
 	app capture.Intake
@@ -49,6 +51,8 @@ type belfry struct {
 	capture service.Handler[events.DynamoDBEvent, events.DynamoDBEventResponse]
 	sweep   service.Handler[service.Tick, service.Summary]
 	notices service.Handler[service.Tick, service.Summary]
+	mailer  service.Handler[service.Tick, service.Summary]
+	digest  service.Handler[service.Tick, service.Summary]
 
 	mu    sync.Mutex
 	woken []service.Tick
@@ -66,13 +70,14 @@ func deployAlone(t *testing.T, settings ...string) *belfry {
 	t.Helper()
 	b := &belfry{t: t, tables: testbed.Tables(t), pickup: t.TempDir(), clock: new(testbed.Clock), log: new(testbed.Log), faults: new(faults.Injector)}
 	b.db, _ = testbed.Client()
+	b.ses = newFakeSES(t)
 	b.app = capture.Intake{Table: b.tables.Intake, Now: b.clock.Now}
 	b.env = map[string]string{}
 	b.configure(append([]string{
 		"INTAKE_TABLE=" + b.tables.Intake, "INBOX_TABLE=" + b.tables.Inbox, "WORK_TABLE=" + b.tables.Work, "DIRECTORY_TABLE=" + b.tables.Directory,
 		"SECRET_KEY=" + secretKey, "READER_SECRET=" + readerSecret, "SIGNING_KEY=signing-key-signing-key-signing-key",
 		"NOTICES_RUNNER=local", "TRANSPORT=pickup", "PICKUP_DIR=" + b.pickup, "NOTICES_CONTACT=Call 555 0100",
-		"SENDER=notices@acme.test", "APP_URL=https://app.acme.test", "PRODUCT_NAME=Acme",
+		"SENDER=notices@acme.test", "APP_URL=https://app.acme.test", "PRODUCT_NAME=Acme", "API_URL=https://api.acme.test",
 	}, settings...)...)
 	b.putKind("note", object{"label": "Note", "headline": "{{.text}}"})
 	b.putKind("invitation", object{
@@ -93,11 +98,14 @@ func (b *belfry) configure(settings ...string) {
 	}
 	b.api, b.capture = start(b, service.API), start(b, service.Capture)
 	b.sweep, b.notices = start(b, service.Sweep), start(b, service.Notices)
+	b.mailer, b.digest = start(b, service.Mailer), start(b, service.Digest)
 }
 
 func (b *belfry) options() service.Options {
+	cfg := b.faults.Wrap(testbed.Emulator().Config())
+	cfg.HTTPClient = b.ses
 	return service.Options{
-		Env: maps.Clone(b.env), AWS: new(b.faults.Wrap(testbed.Emulator().Config())), Now: b.clock.Now, Log: b.log.Logger(),
+		Env: maps.Clone(b.env), AWS: &cfg, Now: b.clock.Now, Log: b.log.Logger(),
 		Wake: func(tick service.Tick) {
 			b.mu.Lock()
 			defer b.mu.Unlock()

@@ -84,9 +84,19 @@ func harmless(tag html.Token) bool {
 
 func TestMarkdownCannotGrowWithoutBound(t *testing.T) {
 	t.Parallel()
-	repeatedLink := strings.Repeat("[a] ", 3000) + "\n\n[a]: /" + strings.Repeat("x", 2000)
+	repeatedLink := strings.Repeat("[a] ", 300) + "\n\n[a]: /" + strings.Repeat("x", 2000)
 	_, err := mustKind(t, spec(t, `blocks: [{type: markdown, text: "{{.a}}"}]`)).Render([]byte(object("a", repeatedLink)))
 	require.ErrorContains(t, err, "the notice would be over")
+}
+
+func TestTangledMarkdownIsShownAsTyped(t *testing.T) {
+	t.Parallel()
+	for _, unit := range []string{"- ", "[a](", "*a_ "} {
+		var html strings.Builder
+		source := strings.Repeat(unit, 3000)
+		require.NoError(t, renderMarkdown(&html, source+"<b>"))
+		require.Equal(t, "<p>"+source+"&lt;b&gt;</p>\n", html.String())
+	}
 }
 
 // BenchmarkAwkwardMarkdown renders the largest data of shapes that parsers are slow on.

@@ -1,0 +1,177 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belfry-notify/belfry/shared/client"
+)
+
+// explanation is one person's part of the answer.
+type explanation struct {
+	Recipient string `json:"recipient"`
+	client.History
+}
+
+func newExplainCommand() *cobra.Command {
+	var to connection
+	var event string
+	var limit int
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "explain ADDRESS|RECIPIENT",
+		Short: "Say what became of a person's notices and mail, and why",
+		Example: `  belfry explain ada@example.com
+  belfry explain ada --event 5d41402abc4b2a76b9719d911017c592`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			belfry, err := to.client()
+			if err != nil {
+				return err
+			}
+			all, err := explain(cmd.Context(), belfry, strings.TrimSpace(args[0]), event, limit)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return json.NewEncoder(cmd.OutOrStdout()).Encode(map[string]any{"items": all})
+			}
+			return printExplanations(cmd.OutOrStdout(), all)
+		},
+	}
+	to.addFlags(cmd)
+	cmd.Flags().StringVar(&event, "event", "", "explain the event with this `ID`, even if they got no notice of it")
+	cmd.Flags().IntVar(&limit, "limit", 20, "how many recent notices to show, up to 100")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func explain(ctx context.Context, belfry *client.Client, who, event string, limit int) (all []explanation, err error) {
+	var ids []string
+	if strings.Contains(who, "@") {
+		ids, err = belfry.FindRecipients(ctx, who)
+		if refusal, ok := errors.AsType[*client.Error](err); err != nil && (!ok || refusal.Status != http.StatusBadRequest) {
+			return nil, err
+		}
+	}
+	// An ID can look like an address.
+	if len(ids) == 0 {
+		ids = []string{who}
+	}
+	for _, id := range ids {
+		history, err := belfry.History(ctx, id, limit)
+		if err != nil {
+			return nil, err
+		}
+		if event != "" {
+			one, err := belfry.Explain(ctx, event, id)
+			if err != nil {
+				return nil, err
+			}
+			history.Items = []client.Explained{one}
+		}
+		if !history.Registered && len(history.Items) == 0 {
+			return nil, errors.New("nobody has this address or ID, so no mail goes to it; register it with PUT /v1/recipients/{id}")
+		}
+		all = append(all, explanation{id, history})
+	}
+	return all, nil
+}
+
+func printExplanations(out io.Writer, all []explanation) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, x := range all {
+		_, _ = fmt.Fprintf(table, "%s: %s\n", x.Recipient, standingOf(x.History))
+		if len(x.Items) == 0 {
+			_, _ = fmt.Fprintln(table, "They have no notices. To ask about one event, add --event.")
+			continue
+		}
+		_, _ = fmt.Fprintln(table, "WHEN\tKIND\tNOTICE\tMAIL")
+		for _, item := range x.Items {
+			when, notice := "-", "none: "+item.Reason
+			if item.Row != nil {
+				when, notice = item.Row.CreatedAt.Format(time.RFC3339), stateOfRow(item.Row)
+			}
+			_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", when, item.Kind, notice, fateOf(item))
+		}
+	}
+	return table.Flush()
+}
+
+func standingOf(h client.History) string {
+	switch {
+	case !h.Registered:
+		return "not registered, so there is no address to mail"
+	case !h.Active:
+		return "inactive, so only security notices reach them"
+	case h.Address == "":
+		return "has no address"
+	case h.Suppression != nil:
+		return fmt.Sprintf("%s is suppressed since a %s on %s; `belfry unsuppress` lifts that", h.Address, h.Suppression.Reason, h.Suppression.At.Format(time.DateOnly))
+	}
+	return "opt-in mail goes to " + h.Address
+}
+
+func stateOfRow(row *client.Row) string {
+	switch {
+	case !row.Available:
+		return "unavailable"
+	case !row.DismissedAt.IsZero():
+		return "dismissed"
+	case !row.ResolvedAt.IsZero():
+		return "resolved"
+	case !row.ReadAt.IsZero():
+		return "read"
+	}
+	return "unread"
+}
+
+func fateOf(item client.Explained) string {
+	var parts []string
+	if m := item.Mail; m != nil && m.Digest != "" {
+		parts = append(parts, fmt.Sprintf("%s (digest of %s): %s", m.State, m.Digest, m.Detail))
+	} else if m != nil {
+		parts = append(parts, m.State+": "+m.Detail)
+	}
+	for _, n := range item.SecurityNotices {
+		parts = append(parts, strings.TrimSuffix("security notice "+n.State+": "+n.Reason, ": "))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func newUnsuppressCommand() *cobra.Command {
+	var to connection
+	cmd := &cobra.Command{
+		Use:     "unsuppress ADDRESS",
+		Short:   "Let opt-in mail go again to an address that bounced or complained",
+		Example: "  belfry unsuppress ada@example.com",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			belfry, err := to.client()
+			if err != nil {
+				return err
+			}
+			lifted, err := belfry.LiftSuppression(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			message := "This address is not suppressed."
+			if lifted != nil {
+				message = "Lifted. SES keeps a list of its own: aws sesv2 delete-suppressed-destination --email-address " + args[0]
+			}
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), message)
+			return err
+		},
+	}
+	to.addFlags(cmd)
+	return cmd
+}

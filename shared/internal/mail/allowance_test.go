@@ -1,0 +1,38 @@
+package mail
+
+import (
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/belfry-notify/belfry/shared/internal/transport"
+)
+
+func TestSendsKeepToFourFifthsOfTheRateAcrossHolders(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var mu sync.Mutex
+		var sends []time.Time
+		for range 3 {
+			holder := newAllowance(transport.Limits{PerSecond: 10}, nil, time.Now())
+			var senders sync.WaitGroup
+			for range 20 {
+				senders.Go(func() {
+					assert.NoError(t, holder.pace(t.Context()))
+					mu.Lock()
+					defer mu.Unlock()
+					sends = append(sends, time.Now())
+				})
+			}
+			senders.Wait()
+		}
+
+		slices.SortFunc(sends, time.Time.Compare)
+		for i := 1; i < len(sends); i++ {
+			assert.InDelta(t, time.Second/8, sends[i].Sub(sends[i-1]), float64(time.Microsecond))
+		}
+	})
+}

@@ -1,0 +1,203 @@
+package service_test
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/rsa"
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/belfry-notify/belfry/shared/service"
+)
+
+// sign makes a token for ada that lasts a year. A nil claim is left out.
+func (b *belfry) sign(method jwt.SigningMethod, key any, keyID string, overrides object) string {
+	b.t.Helper()
+	claims := jwt.MapClaims{"sub": "ada", "exp": b.clock.Now().AddDate(1, 0, 0).Unix()}
+	maps.Copy(claims, overrides)
+	maps.DeleteFunc(claims, func(_ string, value any) bool { return value == nil })
+	token := jwt.NewWithClaims(method, claims)
+	token.Header["kid"] = keyID
+	signed, err := token.SignedString(key)
+	require.NoError(b.t, err)
+	return signed
+}
+
+func TestBadTokensAreRefusedAndStoreNothing(t *testing.T) {
+	b := deploy(t)
+	before := b.stored()
+	ours := func(claims object) string { return b.sign(jwt.SigningMethodHS256, []byte(readerSecret), "", claims) }
+	b.call(ours(nil), "GET /v1/inbox", nil).is(200)
+
+	for name, token := range map[string]string{
+		"none at all": "", "junk": "a.b.c", "the secret key": secretKey,
+		"alg none":       b.sign(jwt.SigningMethodNone, jwt.UnsafeAllowNoneSignatureType, "", nil),
+		"another secret": b.sign(jwt.SigningMethodHS256, []byte(secretKey), "", nil),
+		"HS512":          b.sign(jwt.SigningMethodHS512, []byte(readerSecret), "", nil),
+		"no exp":         ours(object{"exp": nil}), "no sub": ours(object{"sub": nil}), "bad sub": ours(object{"sub": "a/b"}),
+		"not yet": ours(object{"nbf": b.clock.Now().Add(time.Hour).Unix()}),
+	} {
+		answer := b.call(token, "POST /v1/inbox/live", nil)
+		assert.Equal(t, "Bearer", answer.Headers["Www-Authenticate"], name)
+		answer.refused(401, "UNAUTHENTICATED")
+	}
+	issued := b.reader("ada").token()
+	b.clock.Advance(time.Hour)
+	b.call(issued, "POST /v1/inbox/live", nil).refused(401, "TOKEN_EXPIRED")
+	assert.Equal(t, before, b.stored())
+}
+
+func TestEveryRouteTakesItsOwnCredentialAndNoOther(t *testing.T) {
+	b := deploy(t)
+	type operation struct{ Security []object }
+	document := decode[struct {
+		OpenAPI string
+		Paths   map[string]map[string]operation
+	}](b.call("", "GET /openapi.json", nil).is(200))
+	assert.Equal(t, "3.1.0", document.OpenAPI)
+	wrong := map[string]string{"secretKey": b.reader("ada").token(), "readerToken": secretKey}
+
+	var public []string
+	for path, operations := range document.Paths {
+		for method, op := range operations {
+			route := strings.ToUpper(method) + " " + path
+			if len(op.Security) == 0 {
+				public = append(public, route)
+				continue
+			}
+			for scheme := range op.Security[0] {
+				b.call(wrong[scheme], route, "{").refused(401, "UNAUTHENTICATED")
+				b.call("", route, "{").refused(401, "UNAUTHENTICATED")
+			}
+		}
+	}
+	assert.ElementsMatch(t, []string{"GET /healthz", "GET /v1/unsubscribe/{token}", "POST /v1/unsubscribe/{token}", "GET /icons/{file}"}, public)
+}
+
+func TestUnknownRoutesAndMethodsAreProblems(t *testing.T) {
+	b := deploy(t)
+	for _, path := range []string{"/", "/v1/nope", "/_dev/clock", "/v1/kinds/", "/v1//kinds", "/v1/inbox/../kinds"} {
+		b.producer("GET "+path, nil).refused(404, "NOT_FOUND")
+	}
+	answer := b.producer("DELETE /v1/events", nil)
+	answer.refused(405, "METHOD_NOT_ALLOWED")
+	assert.Equal(t, "GET, POST", answer.Headers["Allow"])
+}
+
+func TestAnInactiveReaderIsRefusedEverywhere(t *testing.T) {
+	b := deploy(t, "EMAIL=on")
+	b.deliver(news("note", "Hello", "ada"))
+	ada := b.reader("ada")
+	id := ada.newest().ID
+	b.producer("PUT /v1/recipients/ada", object{"active": false}).is(200)
+
+	for route, body := range map[string]any{
+		"GET /v1/inbox": nil, "GET /v1/inbox/unread-count": nil, "GET /v1/inbox/" + id: nil, "PUT /v1/inbox/" + id + "/read": nil,
+		"POST /v1/inbox/dismissed": object{"ids": []string{id}}, "POST /v1/inbox/cleared": object{"asOf": b.clock.Now()},
+		"POST /v1/inbox/live": nil, "GET /v1/preferences": nil, "GET /v1/preferences/digest-preview": nil,
+	} {
+		ada.ask(route, body).refused(403, "READER_INACTIVE")
+	}
+}
+
+func TestTheRecipientMayComeFromAnotherClaim(t *testing.T) {
+	b := deploy(t, "READER_CLAIM=uid")
+	b.deliver(news("note", "Hello", "42"))
+	assert.Contains(t, b.call(b.sign(jwt.SigningMethodHS256, []byte(readerSecret), "", object{"uid": 42}), "GET /v1/inbox", nil).is(200).Body, "Hello")
+	assert.Equal(t, 1, b.reader("42").unread())
+}
+
+func TestOIDCTokensAreCheckedAgainstTheIssuersKeys(t *testing.T) {
+	first, err := rsa.GenerateKey(rand.Reader, 2048)
+	require.NoError(t, err)
+	rotated, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	require.NoError(t, err)
+	point, err := rotated.PublicKey.Bytes()
+	require.NoError(t, err)
+	encode := base64.RawURLEncoding.EncodeToString
+	keys := []object{
+		{"kty": "RSA", "kid": "first", "alg": "RS256", "use": "sig", "n": encode(first.N.Bytes()), "e": "AQAB"},
+		{"kty": "EC", "kid": "rotated", "crv": "P-256", "x": encode(point[1:33]), "y": encode(point[33:])},
+	}
+	var published, fetches atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch n := published.Load(); {
+		case n == 0:
+			w.WriteHeader(http.StatusBadGateway)
+		case r.URL.Path == "/pool/.well-known/openid-configuration":
+			assert.NoError(t, json.NewEncoder(w).Encode(object{"jwks_uri": "http://" + r.Host + "/keys"}))
+		default:
+			fetches.Add(1)
+			assert.NoError(t, json.NewEncoder(w).Encode(object{"keys": keys[:n]}))
+		}
+	}))
+	defer server.Close()
+	issuer := server.URL + "/pool/"
+	b := deploy(t, "OIDC_ISSUER="+issuer, "OIDC_AUDIENCE=web,ios")
+	ask := func(claims object) response {
+		all := object{"iss": issuer, "aud": "web"}
+		maps.Copy(all, claims)
+		return b.call(b.sign(jwt.SigningMethodRS256, first, "first", all), "GET /v1/inbox", nil)
+	}
+
+	ask(nil).refused(503, "SERVICE_UNAVAILABLE")
+	published.Store(1)
+	b.clock.Advance(time.Minute)
+	ask(nil).is(200)
+	ask(object{"aud": []string{"userinfo", "ios"}, "sub": "auth0|42"}).is(200)
+	ask(object{"aud": nil, "client_id": "web"}).is(200)
+	for _, claims := range []object{{"aud": "other"}, {"aud": nil}, {"aud": "other", "client_id": "web"}, {"iss": "https://other.example"}, {"exp": nil}} {
+		ask(claims).refused(401, "UNAUTHENTICATED")
+	}
+	b.call(b.sign(jwt.SigningMethodHS256, first.N.Bytes(), "first", object{"iss": issuer, "aud": "web"}), "GET /v1/inbox", nil).is(401)
+
+	next := b.sign(jwt.SigningMethodES256, rotated, "rotated", object{"iss": issuer, "aud": "web"})
+	for range 5 {
+		b.call(next, "GET /v1/inbox", nil).is(401)
+	}
+	assert.EqualValues(t, 1, fetches.Load(), "an unknown key does not fetch every time")
+	published.Store(2)
+	b.clock.Advance(time.Minute)
+	b.call(next, "GET /v1/inbox", nil).is(200)
+
+	published.Store(0)
+	b.clock.Advance(2 * time.Hour)
+	ask(nil).is(200)
+}
+
+func TestCORSOpensReaderRoutesToConfiguredOriginsOnly(t *testing.T) {
+	b := deploy(t, "CORS_ORIGINS=https://app.acme.test/, https://other.acme.test")
+	const allowed = "Access-Control-Allow-Origin"
+	preflight := func(path, origin string) string {
+		return b.call("", "OPTIONS "+path, nil, "Origin", origin, "Access-Control-Request-Method", "PUT", "Access-Control-Request-Headers", "authorization,content-type").Headers[allowed]
+	}
+
+	assert.Equal(t, "https://app.acme.test", preflight("/v1/inbox/x/read", "https://app.acme.test"))
+	assert.Equal(t, "https://other.acme.test", preflight("/v1/preferences", "https://other.acme.test"))
+	assert.Empty(t, preflight("/v1/inbox/x/read", "https://evil.test"))
+	assert.Empty(t, preflight("/v1/kinds/x", "https://app.acme.test"))
+	assert.Equal(t, "https://app.acme.test", b.call("", "GET /v1/inbox", nil, "Origin", "https://app.acme.test").is(401).Headers[allowed], "a page can read the refusal")
+}
+
+func TestAWeakOrMissingKeyStopsStartUp(t *testing.T) {
+	b := deploy(t)
+	for _, key := range []string{"BELFRY_SECRET_KEY", "BELFRY_READER_SECRET", "BELFRY_SIGNING_KEY"} {
+		options := b.options()
+		options.Env[key] = "hunter2"
+		_, err := service.API(t.Context(), options)
+		require.ErrorContains(t, err, key+" must be at least 32")
+		assert.NotContains(t, err.Error(), "hunter2")
+	}
+}
