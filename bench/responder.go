@@ -39,7 +39,7 @@ func (l *lab) deployOnResponder(ctx context.Context, people []string) (d *deploy
 	r := &responder{emulator: httputil.NewSingleHostReverseProxy(target)}
 	for _, id := range people {
 		hash := sha256.Sum256([]byte(id))
-		r.members = append(r.members, fmt.Sprintf("member#%x#%s", hash[:2], id))
+		r.members = append(r.members, fmt.Sprintf("%x#%s", hash[:2], id))
 	}
 	slices.Sort(r.members)
 	server := httptest.NewServer(r)
@@ -59,7 +59,7 @@ func (r *responder) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	switch {
 	case operation == "PutItem" && bytes.Contains(body, []byte(`-inbox"`)):
 		answer = "{}"
-	case operation == "Query" && bytes.Contains(body, []byte(`"member#`)):
+	case operation == "Query" && bytes.Contains(body, []byte(`"members#`)):
 		answer = r.page(body)
 	case operation == "BatchGetItem" && bytes.Contains(body, []byte(`"recipient#`)):
 		answer = profiles(body)
@@ -83,18 +83,23 @@ func (r *responder) page(body []byte) string {
 		ExpressionAttributeValues map[string]text
 	}
 	_ = json.Unmarshal(body, &query)
-	var bounds []int
+	var partition string
+	var bounds []string
 	for _, value := range query.ExpressionAttributeValues {
-		if strings.HasPrefix(value.S, "member#") {
-			i, _ := slices.BinarySearch(r.members, value.S)
-			bounds = append(bounds, i)
+		if strings.HasPrefix(value.S, "members#") {
+			partition = value.S
+		} else {
+			bounds = append(bounds, value.S)
 		}
 	}
-	first := slices.Min(bounds)
+	// A partition holds the keys that start with its last character.
+	shard := partition[len(partition)-1:]
+	first, _ := slices.BinarySearch(r.members, max(slices.Min(bounds), shard))
+	end, _ := slices.BinarySearch(r.members, min(slices.Max(bounds), shard+"~"))
 	var items []string
-	for _, key := range r.members[first:min(slices.Max(bounds), first+query.Limit)] {
-		items = append(items, fmt.Sprintf(`{"pk":{"S":"scope#%s"},"sk":{"S":%q},"v":{"N":"1"},"scope":{"S":%[1]q},"recipient":{"S":%[3]q}}`,
-			project, key, key[strings.LastIndex(key, "#")+1:]))
+	for _, key := range r.members[first:min(end, first+query.Limit)] {
+		_, id, _ := strings.Cut(key, "#")
+		items = append(items, fmt.Sprintf(`{"pk":{"S":%q},"sk":{"S":%q},"v":{"N":"1"},"scope":{"S":%q},"recipient":{"S":%q}}`, partition, key, project, id))
 	}
 	return `{"Items":[` + strings.Join(items, ",") + `]}`
 }

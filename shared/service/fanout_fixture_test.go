@@ -137,7 +137,7 @@ func (b *broadcaster) rowWriteFor(reader string) faults.Match {
 	}
 }
 
-// afterPage runs meanwhile once the next page of members has been read.
+// afterPage runs meanwhile as the next turn reads its first page of members.
 func (b *broadcaster) afterPage(meanwhile func()) {
 	b.faults.Next(1, faults.Op("Query").On(b.tables.Directory), func(ctx context.Context, call faults.Call, send faults.Send) (any, error) {
 		defer meanwhile()

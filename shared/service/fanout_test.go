@@ -125,7 +125,8 @@ func TestG2ACrashAfterAnyCallOfAFanOutGivesOneRowEach(t *testing.T) {
 		e := release(fmt.Sprint("crash ", after), toMembers)
 		item := b.commit(b.app.Event(e))
 		crash := &faults.Crash{After: after}
-		b.faults.Always(faults.Any, crash.Fault)
+		// Sixteen reads of a listing's partitions would be sixteen of the same crash.
+		b.faults.Always(func(c faults.Call) bool { return !faults.Op("Query").On(b.tables.Directory)(c) }, crash.Fault)
 		b.stream(item)
 		_, _ = b.invoke(t.Context(), service.Tick{})
 		b.faults.Heal()

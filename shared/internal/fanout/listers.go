@@ -17,15 +17,16 @@ type Directory struct {
 	Scopes     *scope.Store
 }
 
-// lister returns nil for an audience that its selector lists.
+// lister returns a lister for one pass through one segment, or nil for an
+// audience that its selector lists.
 func (d Directory) lister(to event.Audience) selector.Lister {
 	switch {
 	case to.Named():
 		return frozen(to.Recipients)
 	case to.Members:
-		return members{d.Scopes}
+		return &hashed{read: d.members}
 	case to.Everyone:
-		return everyone{d.Recipients}
+		return &hashed{read: d.everyone}
 	}
 	return nil
 }
@@ -47,47 +48,63 @@ func (f frozen) List(_ context.Context, _ selector.Event, q selector.Query) (sel
 	return page, nil
 }
 
-type everyone struct{ recipients *recipient.Store }
+// readAhead is how many entries of a listing are read at once. None is older
+// than a turn when it is used.
+const readAhead = 400
 
-func (l everyone) List(ctx context.Context, _ selector.Event, q selector.Query) (selector.Page, error) {
-	ids, err := l.recipients.List(ctx, rangeOf(q), q.Limit)
-	return pageOf(q, ids), err
+// hashed lists an audience that is kept in the order of a hash.
+type hashed struct {
+	read  func(ctx context.Context, scope wire.ID, r recipient.Range, limit int) ([]entry, error)
+	ready []entry
+	ended bool
 }
 
-type members struct{ scopes *scope.Store }
-
-func (l members) List(ctx context.Context, e selector.Event, q selector.Query) (selector.Page, error) {
-	listed, err := l.scopes.Members(ctx, wire.ID(e.Scope), rangeOf(q), q.Limit)
-	if err != nil {
-		return selector.Page{}, err
-	}
-	var all, current []wire.ID
-	for _, m := range listed {
-		if all = append(all, m.Recipient); !m.Removed {
-			current = append(current, m.Recipient)
-		}
-	}
-	page := pageOf(q, all)
-	page.People = convert[string](current)
-	return page, nil
+type entry struct {
+	id      wire.ID
+	removed bool
 }
 
-func rangeOf(q selector.Query) recipient.Range {
-	return recipient.Range{
+func (h *hashed) List(ctx context.Context, e selector.Event, q selector.Query) (page selector.Page, _ error) {
+	r := recipient.Range{
 		First: q.Segment * recipient.Buckets / q.Segments,
 		Last:  (q.Segment+1)*recipient.Buckets/q.Segments - 1,
 		After: wire.ID(q.Cursor),
 	}
-}
-
-// pageOf reads progress from the last person's hash, which needs no count of the audience.
-func pageOf(q selector.Query, ids []wire.ID) selector.Page {
-	page := selector.Page{People: convert[string](ids)}
-	if len(ids) == q.Limit {
-		r, last := rangeOf(q), ids[len(ids)-1]
+	if len(h.ready) < q.Limit && !h.ended {
+		entries, err := h.read(ctx, wire.ID(e.Scope), r, readAhead)
+		if err != nil {
+			return page, err
+		}
+		h.ready, h.ended = entries, len(entries) < readAhead
+	}
+	taken := h.ready[:min(q.Limit, len(h.ready))]
+	for _, entry := range taken {
+		if !entry.removed {
+			page.People = append(page.People, string(entry.id))
+		}
+	}
+	if h.ready = h.ready[len(taken):]; len(h.ready) > 0 || !h.ended {
+		// Progress comes from the last person's hash, and so needs no count.
+		last := taken[len(taken)-1].id
 		page.Next, page.Progress = string(last), float64(recipient.Bucket(last)+1-r.First)/float64(r.Last+1-r.First)
 	}
-	return page
+	return page, nil
+}
+
+func (d Directory) everyone(ctx context.Context, _ wire.ID, r recipient.Range, limit int) (entries []entry, _ error) {
+	ids, err := d.Recipients.List(ctx, r, limit)
+	for _, id := range ids {
+		entries = append(entries, entry{id: id})
+	}
+	return entries, err
+}
+
+func (d Directory) members(ctx context.Context, scope wire.ID, r recipient.Range, limit int) (entries []entry, _ error) {
+	members, err := d.Scopes.Members(ctx, scope, r, limit)
+	for _, m := range members {
+		entries = append(entries, entry{m.Recipient, m.Removed})
+	}
+	return entries, err
 }
 
 func convert[To, From ~string](ids []From) []To {

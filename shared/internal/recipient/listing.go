@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// Buckets is how many values the hash at the start of a Place can take.
+	// Buckets is how many values the hash of a person's ID can take.
 	Buckets = 1 << 16
-	// The listing of everyone has a partition for each first digit of that hash.
+	// A listing has a partition for each first digit of that hash.
 	bucketsPerShard = Buckets / 16
 )
 
@@ -28,6 +28,10 @@ func Bucket(id wire.ID) int {
 	return int(bucket)
 }
 
+// Listing is an audience of any size, as items that can be read in ranges. It
+// is spread over partitions, since one takes only 1,000 writes a second.
+type Listing struct{ Table, Name string }
+
 // Range is the part of a listing in the buckets from First to Last that comes
 // after the person After, if there is one.
 type Range struct {
@@ -35,49 +39,40 @@ type Range struct {
 	After       wire.ID
 }
 
-// Where selects the range in partition pk, whose sort keys are prefix and a Place.
-func (r Range) Where(pk, prefix string) expression.KeyConditionBuilder {
-	from := fmt.Sprintf("%04x#", r.First)
+// Ref locates a person's item.
+func (l Listing) Ref(id wire.ID) dynamo.Ref {
+	place := Place(id)
+	return dynamo.Ref{Table: l.Table, PK: l.Name + "#" + place[:1], SK: place}
+}
+
+// Read returns the items in a range: fewer than limit only at its end.
+func (l Listing) Read(ctx context.Context, db *dynamo.DB, r Range, limit int) (items []dynamo.Item, _ error) {
+	start, from, to := r.First, fmt.Sprintf("%04x#", r.First), fmt.Sprintf("%04x$", r.Last)
 	if r.After != "" {
 		// Both ends count, and no character in an ID sorts before a space.
-		from = Place(r.After) + " "
+		start, from = Bucket(r.After), Place(r.After)+" "
 	}
-	return expression.Key("pk").Equal(expression.Value(pk)).
-		And(expression.Key("sk").Between(expression.Value(prefix+from), expression.Value(fmt.Sprintf("%s%04x$", prefix, r.Last))))
-}
-
-func shardOf(bucket int) string { return fmt.Sprintf("everyone#%x", bucket/bucketsPerShard) }
-
-// ListingRef locates a recipient's entry in the listing of everyone.
-func (s *Store) ListingRef(id wire.ID) dynamo.Ref {
-	return dynamo.Ref{Table: s.Table, PK: shardOf(Bucket(id)), SK: Place(id)}
-}
-
-// enlist is the write that adds a recipient to the listing of everyone.
-func (s *Store) enlist(id wire.ID) dynamo.Write { return s.point(s.ListingRef(id), id) }
-
-// point stores an entry that leads to a recipient.
-func (s *Store) point(ref dynamo.Ref, id wire.ID) dynamo.Write {
-	item := dynamo.Encode(ref.Key(), struct{}{})
-	item["id"] = dynamo.S(string(id))
-	return dynamo.Put(s.Table, item, dynamo.Always)
-}
-
-// List returns the people in a range of the listing of everyone: fewer than
-// limit only at its end.
-func (s *Store) List(ctx context.Context, r Range, limit int) (ids []wire.ID, err error) {
-	start := r.First
-	if r.After != "" {
-		start = Bucket(r.After)
-	}
-	for shard := start / bucketsPerShard; shard <= r.Last/bucketsPerShard && len(ids) < limit; shard++ {
-		items, err := s.DB.Query(ctx, dynamo.Query{Table: s.Table, Where: r.Where(shardOf(shard*bucketsPerShard), ""), Limit: limit - len(ids)})
+	for shard := start / bucketsPerShard; shard <= r.Last/bucketsPerShard && len(items) < limit; shard++ {
+		where := expression.Key("pk").Equal(expression.Value(fmt.Sprintf("%s#%x", l.Name, shard))).
+			And(expression.Key("sk").Between(expression.Value(from), expression.Value(to)))
+		page, err := db.Query(ctx, dynamo.Query{Table: l.Table, Where: where, Limit: limit - len(items)})
 		if err != nil {
-			return nil, fmt.Errorf("list recipients: %w", err)
+			return nil, fmt.Errorf("read a listing: %w", err)
 		}
-		for _, item := range items {
-			ids = append(ids, wire.ID(dynamo.Text(item, "id")))
-		}
+		items = append(items, page...)
 	}
-	return ids, nil
+	return items, nil
+}
+
+// Everyone is the listing of registered recipients.
+func (s *Store) Everyone() Listing { return Listing{Table: s.Table, Name: "everyone"} }
+
+// List returns the people in a range of Everyone.
+func (s *Store) List(ctx context.Context, r Range, limit int) ([]wire.ID, error) {
+	items, err := s.Everyone().Read(ctx, s.DB, r, limit)
+	ids := make([]wire.ID, len(items))
+	for i, item := range items {
+		ids[i] = wire.ID(dynamo.Text(item, "id"))
+	}
+	return ids, err
 }

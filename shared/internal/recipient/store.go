@@ -79,7 +79,7 @@ func (s *Store) save(current, next Recipient) []dynamo.Write {
 	update := dynamo.Assign(next, "name", "inactive", "emails", "former")
 	writes := []dynamo.Write{dynamo.Update(s.Table, s.Ref(next.ID).Key(), update, dynamo.Unchanged(current.Changes))}
 	if !current.Registered() {
-		writes = append(writes, s.enlist(next.ID))
+		writes = append(writes, s.point(s.Everyone().Ref(next.ID), next.ID))
 	}
 	had, has := s.AddressRefs(current), s.AddressRefs(next)
 	for _, ref := range has {
@@ -93,6 +93,13 @@ func (s *Store) save(current, next Recipient) []dynamo.Write {
 		}
 	}
 	return writes
+}
+
+// point stores an entry that leads to a recipient.
+func (s *Store) point(ref dynamo.Ref, id wire.ID) dynamo.Write {
+	item := dynamo.Encode(ref.Key(), struct{}{})
+	item["id"] = dynamo.S(string(id))
+	return dynamo.Put(s.Table, item, dynamo.Always)
 }
 
 const holderPrefix = "recipient#"

@@ -17,7 +17,6 @@ import (
 const (
 	maxName         = 200
 	maxCapabilities = 50
-	memberPrefix    = "member#"
 	// AnyMember is the requirement that every member meets.
 	AnyMember = "member"
 )
@@ -87,20 +86,19 @@ func (s *Store) Ref(id wire.ID) dynamo.Ref {
 	return dynamo.Ref{Table: s.Table, PK: "scope#" + string(id), SK: "scope"}
 }
 
-// MemberRef locates a member. The hash spreads a scope's members evenly, so
-// that a large one can be read in segments.
-func (s *Store) MemberRef(id, member wire.ID) dynamo.Ref {
-	ref := s.Ref(id)
-	ref.SK = memberPrefix + recipient.Place(member)
-	return ref
+func (s *Store) listing(id wire.ID) recipient.Listing {
+	return recipient.Listing{Table: s.Table, Name: "members#" + string(id)}
 }
+
+// MemberRef locates a member.
+func (s *Store) MemberRef(id, member wire.ID) dynamo.Ref { return s.listing(id).Ref(member) }
 
 // Members returns a range of a scope's members, removed ones too: fewer than
 // limit only at its end.
 func (s *Store) Members(ctx context.Context, id wire.ID, r recipient.Range, limit int) ([]Member, error) {
-	items, err := s.DB.Query(ctx, dynamo.Query{Table: s.Table, Where: r.Where(s.Ref(id).PK, memberPrefix), Limit: limit})
+	items, err := s.listing(id).Read(ctx, s.DB, r, limit)
 	if err != nil {
-		return nil, fmt.Errorf("list members: %w", err)
+		return nil, err
 	}
 	members := make([]Member, len(items))
 	for i, item := range items {
