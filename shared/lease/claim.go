@@ -56,6 +56,18 @@ func (q *Queue) ClaimSlot(ctx context.Context, slots ...Item) (*Lease, error) {
 	return nil, ErrHeld
 }
 
+// Hasten makes a parked row due now, for an operator who has mended its cause.
+// Like Claim, it refuses one that is held or gone.
+func (q *Queue) Hasten(ctx context.Context, key Item) error {
+	now := q.cfg.Now()
+	parked := expression.Name(attrQueue).BeginsWith(q.shardPrefix()).And(absentOrReached(attrUntil, now))
+	err := q.db.Write(ctx, dynamo.Update(q.cfg.Table, q.keyOf(key), dynamo.Changes(Item{attrDue: millis(now)}), parked))
+	if obstacle, refused := dynamo.Refused(err, 0); refused {
+		return q.refusal(obstacle, now)
+	}
+	return err
+}
+
 func (q *Queue) claim(ctx context.Context, key Item, now time.Time, free expression.ConditionBuilder, queued bool) (*Lease, error) {
 	for _, name := range q.cfg.Key {
 		if key[name] == nil {

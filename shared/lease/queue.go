@@ -157,6 +157,15 @@ func (q *Queue) Due(ctx context.Context, limit int) ([]Status, error) {
 	return rows[:min(limit, len(rows))], err
 }
 
+// First returns up to limit unfinished rows, held and parked ones too, in due order.
+func (q *Queue) First(ctx context.Context, limit int) ([]Status, error) {
+	if limit <= 0 {
+		return nil, nil
+	}
+	rows, err := q.query(ctx, limit, expression.KeyConditionBuilder{})
+	return rows[:min(limit, len(rows))], err
+}
+
 // List returns every unfinished row, held and parked ones too, in due order.
 func (q *Queue) List(ctx context.Context) ([]Status, error) {
 	return q.query(ctx, 0, expression.KeyConditionBuilder{})

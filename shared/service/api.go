@@ -11,7 +11,7 @@ import (
 	"github.com/belfry-notify/belfry/shared/internal/config"
 	"github.com/belfry-notify/belfry/shared/internal/httpapi"
 	"github.com/belfry-notify/belfry/shared/internal/ingest"
-	"github.com/belfry-notify/belfry/shared/internal/notice"
+	"github.com/belfry-notify/belfry/shared/internal/keyring"
 	"github.com/belfry-notify/belfry/shared/internal/ops"
 )
 
@@ -25,11 +25,12 @@ func API(ctx context.Context, o Options) (Handler[events.APIGatewayV2HTTPRequest
 	if err != nil {
 		return nil, err
 	}
-	gate := &auth.Gate{SecretKey: keys.producer, ReaderSecret: []byte(keys.reader), Claim: p.ReaderClaim, Now: p.now}
+	gate := &auth.Gate{SecretKey: keys.producer, ReaderSecret: keys.reader, Claim: p.ReaderClaim, Now: p.now}
 	if p.OIDCIssuer != "" {
 		gate.Issuer = &auth.Issuer{URL: p.OIDCIssuer, Audience: p.OIDCAudience}
 	}
-	notices, err := notice.NewStore(p.client, p.Settings, p.holder, p.now)
+	// The API adopts nothing. It looks at capture's queues and notices.
+	capture, err := p.capture(nil)
 	if err != nil {
 		return nil, err
 	}
@@ -38,21 +39,21 @@ func API(ctx context.Context, o Options) (Handler[events.APIGatewayV2HTTPRequest
 		Gate: gate, Commands: p.commands, Events: p.events, Kinds: p.kinds, Recipients: p.recipients, Scopes: p.scopes,
 		Poster: &ingest.Poster{
 			Events: p.events, Kinds: p.kinds, IntakeTable: p.IntakeTable, Now: p.now,
-			Keys:     &idempotency.Store{Client: p.client, Table: p.DirectoryTable, Secret: []byte(keys.signing), Now: p.now},
+			Keys:     &idempotency.Store{Client: p.client, Table: p.DirectoryTable, Secret: []byte(keys.signing.Current(ctx)), Now: p.now},
 			InboxOff: !bool(p.Inbox), NoRunner: p.NoticesRunner == config.RunnerNone,
 		},
 		Inbox: p.inbox, Preferences: p.preferences, Digests: digests,
-		Explainer: &ops.Explainer{Checker: digests.Checker, Ledger: p.ledger, Notices: notices, EmailOff: !bool(p.Email), Paused: !p.sendsMail()},
-		Hub:       p.hub(), LiveURL: p.LiveURL, CORSOrigins: p.CORSOrigins, Log: p.log,
+		Explainer: &ops.Explainer{Checker: digests.Checker, Ledger: p.ledger, Notices: capture.Deliver.Notices, EmailOff: !bool(p.Email), Paused: !p.sendsMail()},
+		Monitor:   p.monitor(capture), Hub: p.hub(), LiveURL: p.LiveURL, CORSOrigins: p.CORSOrigins, Log: p.log,
 	}
 	return behindGateway(server.Handler()), nil
 }
 
-type keys struct{ producer, reader, signing string }
+type keys struct{ producer, reader, signing *keyring.Ring }
 
 func (p *parts) keys(ctx context.Context) (k keys, err error) {
 	var group errgroup.Group
-	read := func(into *string, key string, setting config.Secret) {
+	read := func(into **keyring.Ring, key string, setting config.Secret) {
 		group.Go(func() (err error) {
 			*into, err = p.key(ctx, key, setting)
 			return err

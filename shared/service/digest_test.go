@@ -111,7 +111,8 @@ func TestThePreviewWritesNothingAndIsByteForByteTheMail(t *testing.T) {
 
 	m := b.tick()[0]
 	unix := strings.NewReplacer("\r\n", "\n").Replace
-	assert.Equal(t, early, preview{m.GetHeader("Subject"), unix(m.HTML), unix(m.Text), "2040-03-02T09:00:00Z"})
+	sent := preview{m.GetHeader("Subject"), unix(m.HTML), unix(m.Text), "2040-03-02T09:00:00Z"}
+	assert.Equal(t, early, sent)
 	assert.Equal(t, "2040-03-03T09:00:00Z", look().ScheduledFor)
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 
 	"github.com/belfry-notify/belfry/shared/internal/digest"
+	"github.com/belfry-notify/belfry/shared/internal/keyring"
 	"github.com/belfry-notify/belfry/shared/internal/letter"
 	"github.com/belfry-notify/belfry/shared/internal/mail"
 	"github.com/belfry-notify/belfry/shared/internal/transport"
@@ -40,7 +41,7 @@ func Mailer(ctx context.Context, o Options) (Handler[Tick, Summary], error) {
 	mailer := &mail.Mailer{
 		Ledger: p.ledger, Checker: planner.Checker, Transport: sender, Limits: p.sendingLimits(), From: p.sender(),
 		Brand: planner.Brand, Links: planner.Links, DraftWindow: planner.Draft,
-		MaxAge: time.Duration(p.EmailMaxAge), Lookback: planner.Lookback, Log: p.log,
+		MaxAge: time.Duration(p.EmailMaxAge), Lookback: planner.Lookback, Meter: p.meter(), Log: p.log,
 	}
 	return func(ctx context.Context, tick Tick) (Summary, error) {
 		summary, err := mailer.Run(ctx, tick.Work)
@@ -56,7 +57,7 @@ func Digest(ctx context.Context, o Options) (Handler[Tick, Summary], error) {
 		return idle, err
 	}
 	// It renders nothing, so it needs no key.
-	worker := &digest.Worker{Planner: p.digests(""), Wake: p.waker("mailer", p.MailerFunction), Log: p.log}
+	worker := &digest.Worker{Planner: p.digests(nil), Wake: p.waker("mailer", p.MailerFunction), Log: p.log}
 	return func(ctx context.Context, _ Tick) (Summary, error) {
 		summary, err := worker.Run(ctx)
 		return Summary(summary), p.logged(ctx, "the digest worker failed", err)
@@ -69,7 +70,7 @@ func Feedback(ctx context.Context, o Options) (Handler[events.EventBridgeEvent, 
 	if err != nil {
 		return nil, err
 	}
-	feedback := &mail.Feedback{Ledger: p.ledger, Suppressions: p.suppressions(), Log: p.log}
+	feedback := &mail.Feedback{Ledger: p.ledger, Suppressions: p.suppressions(), Meter: p.meter(), Log: p.log}
 	return func(ctx context.Context, event events.EventBridgeEvent) (none struct{}, _ error) {
 		var report mail.Report
 		if err := json.Unmarshal(event.Detail, &report); err != nil {
@@ -89,12 +90,12 @@ func (p *parts) suppressions() *mail.Suppressions {
 	return &mail.Suppressions{DB: p.db, Table: p.DirectoryTable, Now: p.now}
 }
 
-func (p *parts) digests(signingKey string) *digest.Planner {
+func (p *parts) digests(signingKey *keyring.Ring) *digest.Planner {
 	return &digest.Planner{
 		Ledger:   p.ledger,
 		Checker:  &mail.Checker{Inbox: p.inbox, Preferences: p.preferences, Suppressions: p.suppressions()},
 		Brand:    &letter.Brand{Product: p.ProductName, Logo: p.LogoURL, Color: p.BrandColor, AppURL: p.AppURL, APIURL: p.APIURL},
-		Links:    &mail.Links{APIURL: p.APIURL, Key: []byte(signingKey)},
+		Links:    &mail.Links{APIURL: p.APIURL, Key: signingKey},
 		Lookback: time.Duration(p.DigestLookback),
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/belfry-notify/belfry/shared/internal/address"
 	"github.com/belfry-notify/belfry/shared/internal/config"
+	"github.com/belfry-notify/belfry/shared/internal/keyring"
 	"github.com/belfry-notify/belfry/shared/internal/notice"
 	"github.com/belfry-notify/belfry/shared/internal/transport"
 )
@@ -41,25 +42,30 @@ func Notices(ctx context.Context, o Options) (Handler[Tick, Summary], error) {
 	}, nil
 }
 
-func (p *parts) transport(ctx context.Context, configurationSet string) (sender transport.Transport, err error) {
-	key := "PICKUP_DIR"
+func (p *parts) transport(ctx context.Context, configurationSet string) (transport.Transport, error) {
 	switch p.Transport {
 	case "ses":
 		return transport.NewSES(p.aws, configurationSet), nil
-	case "pickup":
-		sender, err = transport.NewPickup(p.PickupDir)
-	default:
-		var server string
-		key = "SMTP_URL"
-		if server, err = p.secret(ctx, key, p.SMTPURL); err != nil {
-			return nil, err
-		}
-		sender, err = transport.NewSMTP(server)
+	case "smtp":
+		server, err := p.secret(ctx, "SMTP_URL", p.SMTPURL, func(url string) error {
+			_, err := transport.NewSMTP(url)
+			return err
+		})
+		return rotatingSMTP{server}, err
 	}
+	pickup, err := transport.NewPickup(p.PickupDir)
 	if err != nil {
-		return nil, fmt.Errorf("%s%s: %w", config.Prefix, key, err)
+		return nil, fmt.Errorf("%sPICKUP_DIR: %w", config.Prefix, err)
 	}
-	return sender, nil
+	return pickup, nil
+}
+
+// rotatingSMTP sends each mail with the password of the moment.
+type rotatingSMTP struct{ server *keyring.Ring }
+
+func (r rotatingSMTP) Send(ctx context.Context, m transport.Message) transport.Result {
+	smtp, _ := transport.NewSMTP(r.server.Current(ctx)) // The ring holds only URLs that parse.
+	return smtp.Send(ctx, m)
 }
 
 func (p *parts) sender() transport.Mailbox {

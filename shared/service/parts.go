@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
-	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 
 	"github.com/belfry-notify/belfry/shared/internal/config"
 	"github.com/belfry-notify/belfry/shared/internal/deliver"
@@ -25,12 +23,6 @@ import (
 	"github.com/belfry-notify/belfry/shared/internal/recipient"
 	"github.com/belfry-notify/belfry/shared/internal/scope"
 	"github.com/belfry-notify/belfry/shared/lease"
-)
-
-const (
-	// Lambda allows a function 10 seconds to start.
-	secretTimeout = 5 * time.Second
-	minKey        = 32
 )
 
 // parts are what every handler is built from. Making them calls nothing.
@@ -116,28 +108,4 @@ func (p *parts) logged(ctx context.Context, message string, err error) error {
 		p.log.ErrorContext(ctx, message, "error", err)
 	}
 	return err
-}
-
-// key is secret for a setting that signs or authenticates.
-func (p *parts) key(ctx context.Context, name string, setting config.Secret) (string, error) {
-	value, err := p.secret(ctx, name, setting)
-	if err == nil && len(value) < minKey {
-		err = fmt.Errorf("%s%s must be at least %d random characters, or the ARN of a secret that holds them", config.Prefix, name, minKey)
-	}
-	return value, err
-}
-
-// secret returns the value of a setting that may be in Secrets Manager.
-func (p *parts) secret(ctx context.Context, key string, setting config.Secret) (string, error) {
-	if !setting.InSecretsManager() {
-		return string(setting), nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, secretTimeout)
-	defer cancel()
-	out, err := secretsmanager.NewFromConfig(p.aws).GetSecretValue(ctx, &secretsmanager.GetSecretValueInput{SecretId: aws.String(string(setting))})
-	if err != nil {
-		return "", fmt.Errorf("read %s%s from Secrets Manager: %w", config.Prefix, key, err)
-	}
-	// A secret that was set from a file ends in a newline.
-	return strings.TrimSpace(aws.ToString(out.SecretString)), nil
 }

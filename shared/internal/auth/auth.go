@@ -5,13 +5,16 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
 
+	"github.com/belfry-notify/belfry/shared/internal/keyring"
 	"github.com/belfry-notify/belfry/shared/internal/problem"
 	"github.com/belfry-notify/belfry/shared/internal/wire"
 )
@@ -29,8 +32,7 @@ var (
 
 // Gate checks credentials. Neither kind passes for the other.
 type Gate struct {
-	SecretKey    string
-	ReaderSecret []byte
+	SecretKey, ReaderSecret *keyring.Ring
 	// Claim holds the recipient's ID in a reader's token.
 	Claim string
 	// Issuer is nil unless tokens from an OIDC provider are accepted.
@@ -39,9 +41,12 @@ type Gate struct {
 }
 
 // Producer refuses anything but the secret key.
-func (g *Gate) Producer(credential string) error {
-	given, wanted := sha256.Sum256([]byte(credential)), sha256.Sum256([]byte(g.SecretKey))
-	if credential == "" || subtle.ConstantTimeCompare(given[:], wanted[:]) != 1 {
+func (g *Gate) Producer(ctx context.Context, credential string) error {
+	matches := func(key string) bool {
+		given, wanted := sha256.Sum256([]byte(credential)), sha256.Sum256([]byte(key))
+		return subtle.ConstantTimeCompare(given[:], wanted[:]) == 1
+	}
+	if credential == "" || !g.SecretKey.Accepts(ctx, matches) {
 		return problem.Unauthenticated.New("this route takes the secret key; send Authorization: Bearer <secret key>")
 	}
 	return nil
@@ -54,11 +59,11 @@ type Token struct {
 }
 
 // Issue makes a token for a reader.
-func (g *Gate) Issue(reader wire.ID) (Token, error) {
+func (g *Gate) Issue(ctx context.Context, reader wire.ID) (Token, error) {
 	now := g.Now()
 	expiry := now.Add(tokenLife).Truncate(time.Second)
 	claims := jwt.MapClaims{g.Claim: reader, "iat": now.Unix(), "exp": expiry.Unix()}
-	signed, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(g.ReaderSecret)
+	signed, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(g.ReaderSecret.Current(ctx)))
 	return Token{signed, expiry}, err
 }
 
@@ -72,7 +77,7 @@ func (g *Gate) Reader(ctx context.Context, credential string) (wire.ID, error) {
 	token, err := parser.ParseWithClaims(credential, claims, func(token *jwt.Token) (any, error) {
 		switch issuer, _ := claims.GetIssuer(); {
 		case token.Method.Alg() == hmacMethod:
-			return g.ReaderSecret, nil
+			return g.signedUnder(ctx, credential, token)
 		case g.Issuer != nil && issuer == g.Issuer.URL:
 			return g.Issuer.key(ctx, token, g.Now())
 		}
@@ -97,6 +102,19 @@ func (g *Gate) Reader(ctx context.Context, credential string) (wire.ID, error) {
 		return "", problem.Unauthenticated.New("the token's %s claim %s", g.Claim, wire.IDRule)
 	}
 	return wire.ID(reader), nil
+}
+
+// signedUnder returns the value of the reader secret that a token is signed with.
+func (g *Gate) signedUnder(ctx context.Context, credential string, token *jwt.Token) (key []byte, err error) {
+	cut := strings.LastIndexByte(credential, '.')
+	signature, err := base64.RawURLEncoding.DecodeString(credential[cut+1:])
+	if err != nil || !g.ReaderSecret.Accepts(ctx, func(value string) bool {
+		key = []byte(value)
+		return token.Method.Verify(credential[:cut], signature, key) == nil
+	}) {
+		return nil, jwt.ErrSignatureInvalid
+	}
+	return key, nil
 }
 
 func (g *Gate) checkTimes(claims jwt.MapClaims) error {

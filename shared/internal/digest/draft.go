@@ -26,7 +26,7 @@ func (p *Planner) Draft(ctx context.Context, s *mail.Standing, w *mail.Window) (
 		}
 	}
 	if len(lines) > 0 {
-		draft.Letter = p.Brand.Digest(lines, w.More, w.ScheduledFor.In(s.Preferences.Schedule().Zone), p.Links.URL(s.ID, ""))
+		draft.Letter = p.Brand.Digest(lines, w.More, w.ScheduledFor.In(s.Preferences.Schedule().Zone), p.Links.URL(ctx, s.ID, ""))
 	}
 	return draft, nil
 }

@@ -75,8 +75,8 @@ func (s *Server) recipientRoutes(g group) {
 		}
 		return reply(describeRecipient(r), err)
 	})
-	route(g, "POST /v1/recipients/{id}/tokens", http.StatusCreated, "Issue a reader token", func(_ context.Context, in *putByID[*struct{}]) (*body[auth.Token], error) {
-		return reply(s.Gate.Issue(wire.ID(in.ID)))
+	route(g, "POST /v1/recipients/{id}/tokens", http.StatusCreated, "Issue a reader token", func(ctx context.Context, in *putByID[*struct{}]) (*body[auth.Token], error) {
+		return reply(s.Gate.Issue(ctx, wire.ID(in.ID)))
 	})
 }
 

@@ -42,6 +42,7 @@ type Server struct {
 	Hub         *live.Hub
 	Preferences *preference.Store
 	Digests     *digest.Planner
+	Monitor     *ops.Monitor
 	Explainer   *ops.Explainer
 	// LiveURL is empty if there is no WebSocket API.
 	LiveURL     string
@@ -59,8 +60,8 @@ const (
 func (s *Server) Handler() http.Handler {
 	mux := http.NewServeMux()
 	api := humago.New(mux, humaConfig())
-	producer := group{api, "Producer", producerScheme, func(_ context.Context, credential string) (wire.ID, error) {
-		return "", s.Gate.Producer(credential)
+	producer := group{api, "Producer", producerScheme, func(ctx context.Context, credential string) (wire.ID, error) {
+		return "", s.Gate.Producer(ctx, credential)
 	}}
 	s.kindRoutes(producer)
 	s.recipientRoutes(producer)
@@ -72,6 +73,7 @@ func (s *Server) Handler() http.Handler {
 	s.stateRoutes(reader)
 	s.preferenceRoutes(producer, reader)
 	s.deliveryRoutes(producer)
+	s.statusRoutes(producer)
 	public := group{api: api, tag: "Public"}
 	s.mailRoutes(public)
 	mux.Handle("GET /belfry.js", bundle())

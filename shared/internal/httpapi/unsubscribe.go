@@ -55,7 +55,7 @@ func (s *Server) mailRoutes(g group) {
 }
 
 func (s *Server) unsubscribe(ctx context.Context, token string, act bool) (*document, error) {
-	reader, category, valid := s.Digests.Links.Read(token)
+	reader, category, valid := s.Digests.Links.Read(ctx, token)
 	page := &document{
 		Status: http.StatusOK, Type: "text/html; charset=utf-8", Cache: "no-store", Referer: "no-referrer",
 		Policy: "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'",

@@ -21,7 +21,9 @@ func TestSendsKeepToFourFifthsOfTheRateAcrossHolders(t *testing.T) {
 			var senders sync.WaitGroup
 			for range 20 {
 				senders.Go(func() {
-					assert.NoError(t, holder.pace(t.Context()))
+					if holder.pace(t.Context()) != nil {
+						return
+					}
 					mu.Lock()
 					defer mu.Unlock()
 					sends = append(sends, time.Now())
@@ -30,6 +32,7 @@ func TestSendsKeepToFourFifthsOfTheRateAcrossHolders(t *testing.T) {
 			senders.Wait()
 		}
 
+		assert.Len(t, sends, 60)
 		slices.SortFunc(sends, time.Time.Compare)
 		for i := 1; i < len(sends); i++ {
 			assert.InDelta(t, time.Second/8, sends[i].Sub(sends[i-1]), float64(time.Microsecond))

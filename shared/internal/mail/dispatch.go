@@ -133,7 +133,7 @@ func (m *Mailer) draftEntry(ctx context.Context, s *Standing, e *Entry) (Draft, 
 	case v.Reason != "":
 		return Draft{Instead: m.Ledger.settle(Suppressed, v.Reason)}, nil
 	default:
-		unsubscribe := m.Links.URL(s.ID, v.Kind.Category)
+		unsubscribe := m.Links.URL(ctx, s.ID, v.Kind.Category)
 		return Draft{Letter: m.Brand.Notice(v.Line(), s.Preferences.Schedule().Zone, unsubscribe)}, nil
 	}
 }
@@ -171,13 +171,13 @@ func (m *Mailer) acknowledge(ctx context.Context, l *lease.Lease, r transport.Re
 	case r.Outcome == transport.Throttled:
 		step = retryLater("throttled: " + r.Cause)
 	case r.Outcome == transport.Refused && r.Systemic:
-		metric.Warn(ctx, m.Log, metric.MailHeld, "mail is held: the transport refuses the account", "cause", r.Cause)
+		m.Meter.Warn(ctx, metric.MailHeld, "mail is held: the transport refuses the account", "cause", r.Cause)
 		step = retryLater("held: " + r.Cause)
 	case r.Outcome == transport.Refused:
 		m.Log.WarnContext(ctx, "the transport refused a mail", "row", row, "cause", r.Cause)
 		step = m.Ledger.settle(Suppressed, Refused).Set("cause", dynamo.S(r.Cause))
 	default:
-		metric.Warn(ctx, m.Log, metric.MailAmbiguous, "a mail may or may not have gone out, and is not sent again", "row", row, "cause", r.Cause)
+		m.Meter.Warn(ctx, metric.MailAmbiguous, "a mail may or may not have gone out, and is not sent again", "row", row, "cause", r.Cause)
 		step = m.Ledger.settle(Ambiguous, "").Set("cause", dynamo.S(r.Cause))
 	}
 	return l.Commit(context.WithoutCancel(ctx), step)

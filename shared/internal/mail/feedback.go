@@ -44,6 +44,7 @@ func (r *Report) tag(name string) string { return cmp.Or(r.Mail.Tags[name]...) }
 type Feedback struct {
 	Ledger       *Ledger
 	Suppressions *Suppressions
+	Meter        metric.Meter
 	Log          *slog.Logger
 }
 
@@ -83,7 +84,7 @@ func (f *Feedback) suppress(ctx context.Context, recipients []reported, s Suppre
 		if err := f.Suppressions.Add(ctx, parsed, s); err != nil {
 			return err
 		}
-		metric.Warn(ctx, f.Log, metric.MailBounced, "an address bounced or complained", "reason", s.Reason)
+		f.Meter.Warn(ctx, metric.MailBounced, "an address bounced or complained", "reason", s.Reason)
 	}
 	return nil
 }

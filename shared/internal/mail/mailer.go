@@ -40,6 +40,7 @@ type Mailer struct {
 	// DraftWindow checks and renders a digest.
 	DraftWindow      func(context.Context, *Standing, *Window) (Draft, error)
 	MaxAge, Lookback time.Duration
+	Meter            metric.Meter
 	Log              *slog.Logger
 }
 
@@ -68,7 +69,7 @@ func (m *Mailer) Run(ctx context.Context, woken []string) (summary Summary, err 
 	}()
 	limits, err := m.Limits(ctx)
 	if err != nil {
-		metric.Warn(ctx, m.Log, metric.MailHeld, "mail is held: the sending limits could not be read")
+		m.Meter.Warn(ctx, metric.MailHeld, "mail is held: the sending limits could not be read")
 		return summary, fmt.Errorf("read the sending limits: %w", err)
 	}
 	allowance := newAllowance(limits, slot.Row, m.Ledger.Now())
@@ -95,7 +96,7 @@ func (m *Mailer) drain(ctx context.Context, slot *lease.Lease, allowance *allowa
 			return nil
 		}
 		if size <= 0 {
-			metric.Warn(ctx, m.Log, metric.MailHeld, "mail is held: it has used its share of the daily quota")
+			m.Meter.Warn(ctx, metric.MailHeld, "mail is held: it has used its share of the daily quota")
 			return nil
 		}
 		if err := slot.Commit(ctx, allowance.recorded(lease.Renew(), len(keys), m.Ledger.Now())); err != nil {

@@ -7,27 +7,45 @@ import (
 	"time"
 )
 
-// Namespace holds every metric.
-const Namespace = "Belfry"
-
-// The metrics.
+// The metrics. Each costs money every month, so there are few.
 const (
-	MailHeld      = "MailHeld"
-	MailAmbiguous = "MailAmbiguous"
-	MailBounced   = "MailBounced"
+	OldestOwedNotice = "OldestOwedNotice"
+	OldestDueWork    = "OldestDueWork"
+	MailHeld         = "MailHeld"
+	MailAmbiguous    = "MailAmbiguous"
+	MailBounced      = "MailBounced"
 )
 
-// Warn logs a warning that also counts one towards a metric, whatever the log level.
-func Warn(ctx context.Context, log *slog.Logger, name, message string, attrs ...any) {
+// Meter writes one deployment's metrics, whatever the log's level.
+type Meter struct {
+	Log *slog.Logger
+	// Deployment tells it from others in the account.
+	Deployment string
+}
+
+// Warn logs a warning that also counts one towards a metric.
+func (m Meter) Warn(ctx context.Context, name, message string, attrs ...any) {
+	m.write(ctx, slog.LevelWarn, message, name, "Count", 1, attrs)
+}
+
+// Age records how long something has waited.
+func (m Meter) Age(ctx context.Context, name string, age time.Duration) {
+	m.write(ctx, slog.LevelInfo, "metric", name, "Seconds", int(age.Seconds()), nil)
+}
+
+func (m Meter) write(ctx context.Context, level slog.Level, message, name, unit string, value int, attrs []any) {
 	// CloudWatch drops a point whose time is far from its own, so this is the real clock.
 	now := time.Now()
-	record := slog.NewRecord(now, slog.LevelWarn, message, 0)
+	record := slog.NewRecord(now, level, message, 0)
 	record.Add(attrs...)
-	record.Add(name, 1, "_aws", map[string]any{
+	record.Add(name, value, "Deployment", m.Deployment, "_aws", map[string]any{
 		"Timestamp": now.UnixMilli(),
 		"CloudWatchMetrics": []map[string]any{{
-			"Namespace": Namespace, "Dimensions": [][]string{{}}, "Metrics": []map[string]string{{"Name": name, "Unit": "Count"}},
+			"Namespace": "Belfry", "Dimensions": [][]string{{"Deployment"}}, "Metrics": []map[string]string{{"Name": name, "Unit": unit}},
 		}},
 	})
-	_ = log.Handler().Handle(ctx, record)
+	// Only JSON reaches CloudWatch. Any other log is for people, and keeps its level.
+	if _, forMachines := m.Log.Handler().(*slog.JSONHandler); forMachines || m.Log.Enabled(ctx, level) {
+		_ = m.Log.Handler().Handle(ctx, record)
+	}
 }

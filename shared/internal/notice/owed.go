@@ -42,14 +42,42 @@ func (s *Store) list(ctx context.Context) (fresh, retries []lease.Status, err er
 	return fresh, retries, err
 }
 
+// Queues returns the queue of fresh notices, and of those that have failed.
+func (s *Store) Queues() (fresh, retries *lease.Queue) { return s.fresh, s.retries }
+
+// OldestOwed is how long the oldest notice has been owed. With very many owed,
+// it is that of the oldest among those that are due soonest.
+func (s *Store) OldestOwed(ctx context.Context) (time.Duration, error) {
+	const sample = 100
+	fresh, err := s.fresh.First(ctx, sample)
+	if err != nil {
+		return 0, err
+	}
+	retries, err := s.retries.First(ctx, sample)
+	if err != nil {
+		return 0, err
+	}
+	// One that is neither due nor held waits for its deliverAt.
+	fresh = slices.DeleteFunc(fresh, func(row lease.Status) bool { return row.Holder == "" && row.Due.After(s.now()) })
+	owed, err := s.describe(ctx, slices.Concat(fresh, retries))
+	if len(owed) == 0 {
+		return 0, err
+	}
+	return s.now().Sub(owed[0].OccurredAt), err
+}
+
 // Owed lists every owed notice, oldest first.
 func (s *Store) Owed(ctx context.Context) ([]Owed, error) {
 	fresh, retries, err := s.list(ctx)
 	if err != nil {
 		return nil, err
 	}
+	return s.describe(ctx, slices.Concat(fresh, retries))
+}
+
+func (s *Store) describe(ctx context.Context, listed []lease.Status) ([]Owed, error) {
 	var refs []dynamo.Ref
-	for _, status := range slices.Concat(fresh, retries) {
+	for _, status := range listed {
 		refs = append(refs, s.ref(idOf(status.Key)))
 	}
 	// The index lags; the rows are the truth.
