@@ -130,17 +130,17 @@ func (c *Claim) settle(ctx context.Context, answer *response) (_ *response, err 
 		return answer, nil
 	case c.committed:
 		return nil, errors.Join(errAnswerLost, err)
-	case !errors.Is(err, lease.ErrLost):
-		return nil, err
 	}
-	stands, err := c.store.read(ctx, c.key)
+	stands, readErr := c.store.read(ctx, c.key)
 	switch {
-	case err != nil:
+	case readErr != nil:
+		return nil, errors.Join(err, readErr)
+	case stands.State == executed && stands.Attempt == c.ours.Attempt:
+		return nil, errors.Join(errAnswerLost, err)
+	case !errors.Is(err, lease.ErrLost):
 		return nil, err
 	case stands.State == "":
 		return nil, errInFlight // A successor came and gave up. The same request may go again.
-	case stands.State == executed && stands.Attempt == c.ours.Attempt:
-		return nil, errAnswerLost
 	}
 	return replayOf(stands, c.ours.Fingerprint, c.store.now())
 }

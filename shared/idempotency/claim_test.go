@@ -160,12 +160,18 @@ func TestAnAnswerIsNotSentUnlessItWasStored(t *testing.T) {
 	f.faults.Heal()
 	assert.Equal(t, applied, a.summary())
 	assert.Empty(t, a.Header().Get("Location"))
+}
 
-	tooLarge := f.send(func(w http.ResponseWriter, r *http.Request) {
-		f.pay(w, r)
-		_, _ = w.Write(make([]byte, 400<<10))
-	}, request{key: "k"})
-	assert.Equal(t, applied, tooLarge.summary())
+func TestAnAnswerTooLargeToStoreIsReportedAsApplied(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(t *testing.T, fresh func() *fixture) {
+		f := fresh()
+		a := f.send(func(w http.ResponseWriter, r *http.Request) {
+			f.pay(w, r)
+			_, _ = w.Write(make([]byte, 400<<10))
+		}, request{})
+		assert.Equal(t, applied, a.summary())
+	})
 }
 
 func TestNoCommitStartsAfterTheDeadline(t *testing.T) {

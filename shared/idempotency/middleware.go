@@ -107,7 +107,9 @@ func (g *guard) answer(next http.Handler, w http.ResponseWriter, r *http.Request
 	if claim == nil {
 		return replay, err
 	}
-	claim.deadline = deadline
+	// By the calendar: the monotonic clock can stand still while a machine is
+	// suspended, and the client's wait does not.
+	claim.deadline = deadline.Round(0)
 	r = r.WithContext(context.WithValue(ctx, claimKey{}, claim))
 	r.Body = io.NopCloser(bytes.NewReader(body))
 
