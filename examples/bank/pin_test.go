@@ -113,6 +113,17 @@ func TestGuessesMadeAtOnceGetNoMoreTries(t *testing.T) {
 	assert.Equal(t, 6, strings.Count(all, "PIN_LOCKED"))
 }
 
+func TestWritesWithoutAKeySurviveAConflict(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	maya := f.withPIN("maya")
+	f.faults.Next(2, faults.Op("TransactWriteItems"), faults.Conflict)
+	maya.ok(maya.tryPIN(goodPIN))
+
+	f.faults.Always(faults.Op("TransactWriteItems"), faults.Conflict)
+	assert.Equal(t, "SERVICE_UNAVAILABLE", maya.tryPIN(wrongPIN).code(), "a try that is not counted gets no verdict")
+}
+
 func TestTheFullNumberTakesAStepUpThatWearsOff(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -16,6 +18,8 @@ import (
 // byKey is a local index, so that it can be read consistently: the client takes
 // an empty answer as proof that a payment was not made.
 const byKey = "byKey"
+
+const maxAttempts = 5
 
 // table holds everything, beside the idempotency records:
 //
@@ -107,10 +111,18 @@ func (t table) update(key item, change expression.UpdateBuilder, condition expre
 	}}
 }
 
-// transact is for writes that need no idempotency key.
+// transact is for writes that need no idempotency key. The SDK does not retry a
+// transaction that met another on the same item.
 func (t table) transact(ctx context.Context, writes ...write) error {
-	_, err := t.client.TransactWriteItems(ctx, &dynamodb.TransactWriteItemsInput{TransactItems: writes})
-	return err
+	conflict := func(r types.CancellationReason) bool { return aws.ToString(r.Code) == "TransactionConflict" }
+	for attempt := 1; ; attempt++ {
+		_, err := t.client.TransactWriteItems(ctx, &dynamodb.TransactWriteItemsInput{TransactItems: writes})
+		cancelled, ok := errors.AsType[*types.TransactionCanceledException](err)
+		if !ok || attempt == maxAttempts || !slices.ContainsFunc(cancelled.CancellationReasons, conflict) {
+			return err
+		}
+		time.Sleep(rand.N(10 * time.Millisecond << attempt))
+	}
 }
 
 // refused reports whether write i of a transaction failed its condition. If so,
