@@ -69,6 +69,9 @@ describe.each([
   ["a 2xx that fails its schema", json(200, {}), "SCHEMA", "verify"],
   ["an abort by the caller", CALLER_ABORTS, "ABORTED", "verify"],
   ["an expired session", problem(401, "UNAUTHENTICATED"), "UNAUTHENTICATED", "drop", "keep"],
+  ["a session that ends under another code", problem(401, "SESSION_REVOKED"), "SESSION_REVOKED", "drop", "keep"],
+  ["a rate limit with a code", problem(429, "RATE_LIMITED"), "RATE_LIMITED", "drop", "keep"],
+  ["a request that timed out on its way", problem(408, "REQUEST_TIMEOUT"), "REQUEST_TIMEOUT", "drop", "keep"],
   ["a gateway's 429", json(429, { message: "Too Many Requests" }), "HTTP_429", "drop", "keep"],
   ["a step-up that nobody answers", stepUp, "STEP_UP_REQUIRED", "drop", "keep"],
 ])("a send that ends in %s", (_, end, errorCode, fate, fateInDoubt = fate) => {
@@ -131,6 +134,15 @@ describe("the key", () => {
     vi.setSystemTime(Date.now() + 23 * 3_600_000); // The device slept.
     await intent.retry();
     expect([fateOf(intent.state), requests.length]).toEqual(["verify", 1]);
+  });
+
+  test("is not replayed by a step-up whose prompt stayed open until then", async () => {
+    const elevate = () => new Promise((resolve) => setTimeout(resolve, 24 * 3_600_000, true));
+    const { intent, requests } = clientOf([lost, stepUp, ok], { elevate });
+    await intent.submit(order);
+    void intent.retry();
+    await pass(24 * 3_600_000);
+    expect([fateOf(intent.state), requests.length]).toEqual(["verify", 2]);
   });
 
   test("settles 3 min 5 s after a step-up's replay, however long the prompt took", async () => {

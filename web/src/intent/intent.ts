@@ -13,8 +13,6 @@ export interface IntentOptions<Result> {
   parse: (body: unknown) => Result;
   /** Called whenever the server's data has changed or may have: read it again. Nothing is patched in advance. */
   invalidate?: () => void;
-  /** Payment-Authorization by default. */
-  authorizationHeader?: string;
 }
 
 export interface SubmitOptions {
@@ -47,9 +45,14 @@ export interface Doubt<Payload> {
   readonly refused: boolean;
 }
 
-interface Held {
-  readonly key: string;
+/** What a key is bound to. */
+interface Content {
+  readonly path: string;
   readonly body: string;
+}
+
+interface Held extends Content {
+  readonly key: string;
   /** By the calendar, which unlike the transport's clock goes on while the device sleeps. */
   readonly mintedAt: number;
   latestSendAt: number;
@@ -95,15 +98,15 @@ export class Intent<Payload, Result> extends Observable<IntentState<Result>> {
 
   /** Sends the payload as JSON. While a key is retained, the same payload is a retry and any other is an edit. */
   async submit(payload: Payload, options: SubmitOptions = {}): Promise<void> {
-    const body = JSON.stringify(payload ?? null);
+    const [path, body] = [this.#options.path, JSON.stringify(payload ?? null)];
     if (this.state.pending || this.state.verifyRequired) return;
-    if (this.#held && this.#held.body !== body) return this.requireVerify();
-    await this.#run(body, options);
+    if (this.#held && (this.#held.path !== path || this.#held.body !== body)) return this.requireVerify();
+    await this.#run({ path, body }, options);
   }
 
   /** Sends the retained key and the same bytes again. Call it only because the user asked. */
   async retry(options: SubmitOptions = {}): Promise<void> {
-    if (this.#held && !this.state.pending) await this.#run(this.#held.body, options);
+    if (this.#held && !this.state.pending) await this.#run(this.#held, options);
   }
 
   /** Call on every edit that changes the payload. */
@@ -137,8 +140,7 @@ export class Intent<Payload, Result> extends Observable<IntentState<Result>> {
     this.#options.invalidate?.();
   }
 
-  async #run(body: string, { authorize, signal }: SubmitOptions): Promise<void> {
-    if (this.#held && Date.now() - this.#held.mintedAt >= KEY_LIFETIME) return this.requireVerify();
+  async #run({ path, body }: Content, { authorize, signal }: SubmitOptions): Promise<void> {
     this.#overtaken = false;
     this.update({ pending: true, result: undefined, problem: undefined });
     let authorization = this.#held?.authorization;
@@ -148,6 +150,7 @@ export class Intent<Payload, Result> extends Observable<IntentState<Result>> {
     }
     this.#held ??= {
       key: crypto.randomUUID(),
+      path,
       body,
       mintedAt: Date.now(),
       latestSendAt: this.transport.clock.now(),
@@ -177,21 +180,25 @@ export class Intent<Payload, Result> extends Observable<IntentState<Result>> {
     return undefined;
   }
 
-  #send(held: Held, authorization: string | undefined, signal: AbortSignal | undefined): Promise<Reply<Result>> {
-    const { path, parse, method = "POST", authorizationHeader = "Payment-Authorization" } = this.#options;
+  #send(held: Held, authorization: string | undefined, caller: AbortSignal | undefined): Promise<Reply<Result>> {
+    const { parse, method = "POST" } = this.#options;
     const headers: Record<string, string> = { "Idempotency-Key": held.key };
     if (authorization === undefined) {
       held.sentBare = true;
     } else {
-      headers[authorizationHeader] = authorization;
+      headers["Payment-Authorization"] = authorization;
     }
     held.authorization = authorization;
     held.refused = false;
     this.update({ keyRetained: true, authorizationRefused: false });
+    // The key's age is tested as each request leaves, since a PIN prompt can stay open for a day.
+    const tooOld = new AbortController();
     const onSend = (): void => {
-      held.latestSendAt = this.transport.clock.now();
+      if (Date.now() - held.mintedAt >= KEY_LIFETIME) tooOld.abort();
+      else held.latestSendAt = this.transport.clock.now();
     };
-    return this.transport.send({ method, path, headers, body: held.body, parse, signal, onSend });
+    const signal = caller ? AbortSignal.any([caller, tooOld.signal]) : tooOld.signal;
+    return this.transport.send({ method, path: held.path, headers, body: held.body, parse, signal, onSend });
   }
 
   #conclude(held: Held, reply: Reply<Result>): void {

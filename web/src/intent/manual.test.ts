@@ -51,15 +51,21 @@ function Deposit({ transport, reloadBalances }) {
   return createElement("button", { type: "button", ...props }, `${screenFor(state)}, ${status}`);
 }
 
-async function mount(ends) {
+/** Its options depend on a prop. */
+function DepositTo({ transport, accountId }) {
+  const [state, intent] = useIntent({ transport, path: `/accounts/${accountId}/deposits`, parse: parseReceipt });
+  useMovementCheck(intent, { path: "/transactions", places: () => [{ accountId, type: "deposit" }] });
+  const props = { onClick: () => intent.submit({ amount: 500 }), onDoubleClick: () => intent.retry() };
+  return createElement("button", { type: "button", ...props }, screenFor(state));
+}
+
+async function mount(ends, component = Deposit) {
   vi.stubGlobal("IS_REACT_ACT_ENVIRONMENT", true);
   const { transport, requests } = clientOf(ends);
   const host = document.createElement("div");
   const root = createRoot(host);
-  const render = (reloadBalances) =>
-    act(async () =>
-      root.render(createElement(StrictMode, null, createElement(Deposit, { transport, reloadBalances }))),
-    );
+  const render = (props) =>
+    act(async () => root.render(createElement(StrictMode, null, createElement(component, { transport, ...props }))));
   const fire = (type) =>
     act(async () => {
       host.firstChild.dispatchEvent(new MouseEvent(type, { bubbles: true }));
@@ -74,7 +80,7 @@ test("the hook keeps its key across renders, and calls the latest callback", asy
   await fire("click");
   expect(host.textContent).toBe("retry, idle");
   const latest = vi.fn();
-  await render(latest);
+  await render({ reloadBalances: latest });
   await fire("click");
 
   expect(host.textContent).toBe("went through, idle");
@@ -91,4 +97,20 @@ test("the hook's check runs while its component is mounted", async () => {
   await act(async () => root.unmount());
   await pass(3_600_000);
   expect(requests).toHaveLength(2);
+});
+
+test("the hooks send to the account shown, and keep to it for the retry and the check", async () => {
+  const { host, requests, render, fire } = await mount([lost, lost, page()], DepositTo);
+  await render({ accountId: "A2" });
+  await fire("click");
+  await render({ accountId: "A3" });
+  await fire("dblclick");
+  await fire("click");
+
+  expect(host.textContent).toBe("check");
+  expect(requests.map((r) => r.url)).toEqual([
+    "/accounts/A2/deposits",
+    "/accounts/A2/deposits",
+    `/transactions?accountId=A2&idempotencyKey=${requests[0].key}`,
+  ]);
 });

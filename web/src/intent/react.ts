@@ -4,8 +4,8 @@ import { Intent, type IntentOptions, type IntentState } from "./intent.ts";
 import type { Observable } from "./observable.ts";
 
 /**
- * An intent that lives as long as the component. Its transport and route are those of the first render, since a
- * key belongs to one route; give the component a React `key` to change them.
+ * An intent that lives as long as the component. Its transport and method are those of the first render. A key
+ * stays with the path that it was first sent to.
  */
 export function useIntent<Payload, Result>(
   options: IntentOptions<Result>,
@@ -15,6 +15,9 @@ export function useIntent<Payload, Result>(
     () =>
       new Intent<Payload, Result>({
         ...options,
+        get path() {
+          return latest.current.path;
+        },
         parse: (body) => latest.current.parse(body),
         invalidate: () => latest.current.invalidate?.(),
       }),
@@ -27,7 +30,18 @@ export function useMovementCheck<Payload>(
   intent: Intent<Payload, unknown>,
   options: CheckOptions<Payload>,
 ): [Readonly<CheckState>, MovementCheck<Payload>] {
-  const [check] = useState(() => new MovementCheck(intent, options));
+  // The options stay as they were at the send: an empty page from an account chosen since would pass for evidence.
+  const { pending, keyRetained, verifyRequired } = useSnapshot(intent);
+  const atSend = useLatest(options, pending || keyRetained || verifyRequired);
+  const [check] = useState(
+    () =>
+      new MovementCheck(intent, {
+        get path() {
+          return atSend.current.path;
+        },
+        places: (payload) => atSend.current.places(payload),
+      }),
+  );
   useEffect(() => check.watch(), [check]);
   return [useSnapshot(check), check];
 }
@@ -37,10 +51,10 @@ function useSnapshot<State>(source: Observable<State>): Readonly<State> {
   return useSyncExternalStore(source.subscribe, read, read);
 }
 
-function useLatest<Value>(value: Value): { readonly current: Value } {
+function useLatest<Value>(value: Value, frozen = false): { readonly current: Value } {
   const latest = useRef(value);
   useEffect(() => {
-    latest.current = value;
+    if (!frozen) latest.current = value;
   });
   return latest;
 }

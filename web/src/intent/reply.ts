@@ -30,7 +30,7 @@ export function replyOf<Value>(response: Response, text: string, parse: (body: u
   try {
     body = text === "" ? undefined : JSON.parse(text);
   } catch {
-    return failure("PARSE", "The answer could not be read.", { status: response.status });
+    if (!asksForStepUp(response)) return failure("PARSE", "The answer could not be read.", { status: response.status });
   }
   if (!response.ok) return { ok: false, problem: problemOf(response, fieldsOf(body)) };
   try {
@@ -40,11 +40,15 @@ export function replyOf<Value>(response: Response, text: string, parse: (body: u
   }
 }
 
-function problemOf({ status, headers }: Response, body: Record<string, unknown>): ApiProblem {
-  const stepUp = status === 403 && headers.has("X-Auth-Level-Required");
+function asksForStepUp({ status, headers }: Response): boolean {
+  return status === 403 && headers.has("X-Auth-Level-Required");
+}
+
+function problemOf(response: Response, body: Record<string, unknown>): ApiProblem {
+  const { status, headers } = response;
   const problem: ApiProblem = {
     status,
-    errorCode: stepUp ? "STEP_UP_REQUIRED" : (textOf(body.errorCode) ?? `HTTP_${status}`),
+    errorCode: asksForStepUp(response) ? "STEP_UP_REQUIRED" : (textOf(body.errorCode) ?? `HTTP_${status}`),
     detail: textOf(body.detail) ?? textOf(body.title) ?? `The server answered ${status}.`,
   };
   const wait = Number(body.retryAfterSeconds ?? headers.get("Retry-After"));

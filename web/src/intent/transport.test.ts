@@ -72,6 +72,12 @@ describe("step-up", () => {
     expect([requests.length, elevate.mock.calls.length]).toEqual([2, 1]);
   });
 
+  test("the header opens the prompt whatever the body is", async () => {
+    const plain = () => new Response("Forbidden", { status: 403, headers: { "X-Auth-Level-Required": "2" } });
+    const reply = clientOf([plain, ok], { elevate: async () => true }).get();
+    expect(await codes([reply])).toEqual(["ok"]);
+  });
+
   test("a 403 without the header opens no prompt", async () => {
     const elevate = prompt(true);
     await clientOf([problem(403, "ACCOUNT_CLOSED")], { elevate }).get();

@@ -22,7 +22,7 @@ export interface Call<Value> {
   /** Turns the body of a 2xx into the value, and throws if it is not what was expected. */
   parse: (body: unknown) => Value;
   signal?: AbortSignal;
-  /** Called as each request leaves, a replay included. */
+  /** Called before each request leaves, a replay included. It may still abort `signal`. */
   onSend?: () => void;
 }
 
@@ -83,8 +83,8 @@ export class Transport {
     const cancelTimeout = this.clock.after(ABORT_AFTER, () => timeout.abort());
     const signal = call.signal ? AbortSignal.any([call.signal, timeout.signal]) : timeout.signal;
     try {
-      signal.throwIfAborted();
       call.onSend?.();
+      signal.throwIfAborted();
       const response = await fetch(baseUrl + call.path, {
         method: call.method,
         headers: { ...(call.body !== undefined && { "Content-Type": "application/json" }), ...call.headers },

@@ -20,6 +20,7 @@ const byCode = new Map<string, Verdict>([
   ["AUTHORIZATION_EXPIRED", "reauthorize"],
   ["AUTHORIZATION_INVALID", "reauthorize"],
   ["INVALID_PIN", "drop"],
+  ["PIN_LOCKED", "drop"],
   ["IDEMPOTENCY_KEY_REUSE", "drop"],
   ["IDEMPOTENCY_KEY_MISSING", "drop"],
   ["IDEMPOTENCY_KEY_INVALID", "drop"],
@@ -31,11 +32,13 @@ const byCode = new Map<string, Verdict>([
   ["STEP_UP_CANCELLED", "unread"],
 ]);
 
-/** The code decides. The status only tells an unlisted refusal from an unlisted fault. */
+/** The code decides. The status only sorts the codes that are not listed. */
 export function verdictOf(problem: ApiProblem): Verdict {
-  const listed = byCode.get(problem.errorCode);
+  const { errorCode, status = 0 } = problem;
+  const listed = byCode.get(errorCode);
   if (listed) return listed;
-  if (Math.floor((problem.status ?? 0) / 100) !== 4) return "keep";
-  // A 4xx with no code comes from a gateway, not from the business.
-  return endsSession(problem) || problem.errorCode.startsWith("HTTP_") ? "unread" : "drop";
+  if (Math.floor(status / 100) !== 4) return "keep";
+  // Authentication, rate limits and gateways stand before the key, whatever they call their refusals.
+  const turnedAway = endsSession(problem) || [401, 408, 429].includes(status) || errorCode.startsWith("HTTP_");
+  return turnedAway ? "unread" : "drop";
 }
