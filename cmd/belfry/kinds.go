@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -18,8 +19,9 @@ import (
 func newKindsCommand() *cobra.Command {
 	var conn connection
 	cmd := &cobra.Command{
-		Use:   "kinds",
-		Short: "Save and list the kinds of notice",
+		Use:     "kinds",
+		Short:   "Save and list the kinds of notice",
+		Example: "  belfry kinds apply kinds.yaml\n  belfry kinds list",
 		// With these, a mistyped verb is an error and not a request for help.
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
@@ -30,15 +32,18 @@ func newKindsCommand() *cobra.Command {
 }
 
 func newKindsApplyCommand(conn *connection) *cobra.Command {
-	return &cobra.Command{
+	var asJSON bool
+	cmd := &cobra.Command{
 		Use:   "apply FILE",
 		Short: "Save the kinds in a YAML file",
 		Long: `Save the kinds in a YAML file, or in standard input if FILE is -. Kinds that the
-file does not name are left alone.`,
-		Example: `  kinds:
+file does not name are left alone. The smallest file is:
+
+  kinds:
     - id: comment
       label: New comment
       headline: "{{.author}} commented on {{.document}}"`,
+		Example: "  belfry kinds apply kinds.yaml",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New("give one YAML file, or - for standard input")
@@ -55,17 +60,39 @@ file does not name are left alone.`,
 			if err != nil {
 				return err
 			}
-			return applyKinds(cmd.Context(), belfry, file, cmd.OutOrStdout())
+			applied, err := applyKinds(cmd.Context(), belfry, file)
+			return errors.Join(err, printApplied(cmd.OutOrStdout(), applied, asJSON))
 		},
 	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+type appliedKind struct {
+	ID       string `json:"id"`
+	Revision string `json:"revision"`
+	Outcome  string `json:"outcome"`
+}
+
+func printApplied(out io.Writer, applied []appliedKind, asJSON bool) error {
+	if asJSON {
+		return json.NewEncoder(out).Encode(map[string]any{"items": applied})
+	}
+	for _, kind := range applied {
+		if _, err := fmt.Fprintf(out, "%-9s  %s\n", kind.Outcome, kind.ID); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // applyKinds goes on past a kind that the server refuses, so that one run
 // shows every fault.
-func applyKinds(ctx context.Context, belfry *client.Client, file []kindsfile.Entry, out io.Writer) error {
+func applyKinds(ctx context.Context, belfry *client.Client, file []kindsfile.Entry) ([]appliedKind, error) {
+	applied := []appliedKind{}
 	before, err := belfry.Kinds(ctx)
 	if err != nil {
-		return err
+		return applied, err
 	}
 	revisions := map[string]string{}
 	for _, kind := range before {
@@ -78,7 +105,7 @@ func applyKinds(ctx context.Context, belfry *client.Client, file []kindsfile.Ent
 			refused = append(refused, entry.Locate(refusal))
 			continue
 		} else if err != nil {
-			return errors.Join(append(refused, fmt.Errorf("save kind %s: %w", entry.Kind.ID, err))...)
+			return applied, errors.Join(append(refused, fmt.Errorf("save kind %s: %w", entry.Kind.ID, err))...)
 		}
 		outcome := "updated"
 		switch revisions[saved.ID] {
@@ -87,19 +114,21 @@ func applyKinds(ctx context.Context, belfry *client.Client, file []kindsfile.Ent
 		case saved.Revision:
 			outcome = "unchanged"
 		}
-		_, _ = fmt.Fprintf(out, "%-9s  %s\n", outcome, saved.ID)
+		applied = append(applied, appliedKind{saved.ID, saved.Revision, outcome})
 	}
 	if len(refused) > 0 {
-		return fmt.Errorf("%d of %d kinds not saved:\n%w", len(refused), len(file), errors.Join(refused...))
+		return applied, fmt.Errorf("%d of %d kinds not saved:\n%w", len(refused), len(file), errors.Join(refused...))
 	}
-	return nil
+	return applied, nil
 }
 
 func newKindsListCommand(conn *connection) *cobra.Command {
-	return &cobra.Command{
-		Use:   "list",
-		Short: "List the saved kinds",
-		Args:  cobra.NoArgs,
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List the saved kinds",
+		Example: "  belfry kinds list --json",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			belfry, err := conn.client()
 			if err != nil {
@@ -109,6 +138,9 @@ func newKindsListCommand(conn *connection) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if asJSON {
+				return json.NewEncoder(cmd.OutOrStdout()).Encode(map[string]any{"items": kinds})
+			}
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			_, _ = fmt.Fprintln(table, "ID\tREVISION\tTRAITS\tLABEL")
 			for _, kind := range kinds {
@@ -117,6 +149,8 @@ func newKindsListCommand(conn *connection) *cobra.Command {
 			return table.Flush()
 		},
 	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
 }
 
 func traits(kind client.Kind) string {

@@ -6,9 +6,11 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "belfry",
 		Short:         "Belfry turns events into an inbox, live updates and security notices",
+		Example:       "  belfry dev\n  belfry kinds apply kinds.yaml\n  belfry send event.json --wait",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newDevCommand(), newKindsCommand(), newSendCommand(), newNotifyCommand(), newNoticesCommand(), newExplainCommand(), newUnsuppressCommand())
+	root.AddCommand(newDevCommand(), newKindsCommand(), newRecipientsCommand(), newSendCommand(), newNotifyCommand(), newNoticesCommand(), newExplainCommand(), newUnsuppressCommand())
 	return root
 }

@@ -1,0 +1,41 @@
+package client
+
+import (
+	"cmp"
+
+	"github.com/belfry-notify/belfry/shared/internal/preference"
+	"github.com/belfry-notify/belfry/shared/internal/recipient"
+	"github.com/belfry-notify/belfry/shared/internal/scope"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+// Check applies the server's rules for the values, without a request.
+func (r RecipientChange) Check() error {
+	err := cmp.Or(wire.ID(r.ID).Check("id"), recipient.Patch{Name: r.Name, Emails: &r.Emails}.Check())
+	if err != nil || r.Preferences == nil {
+		return err
+	}
+	p := r.Preferences
+	patch := preference.Patch{Categories: map[string]preference.Mode{}, DigestTime: p.DigestTime, TimeZone: p.TimeZone, Muted: asIDs(p.MutedScopes)}
+	for name, mode := range p.Categories {
+		patch.Categories[name] = preference.Mode(mode)
+	}
+	return patch.Normalize()
+}
+
+// Check applies the server's rules for the values, without a request.
+func (s Scope) Check() error {
+	return (&scope.Scope{ID: wire.ID(s.ID), Name: s.Name}).Normalize()
+}
+
+// Check applies the server's rules for the values, without a request.
+func (m Member) Check() error {
+	return (&scope.Member{Scope: wire.ID(m.Scope), Recipient: wire.ID(m.Recipient), Capabilities: asIDs(m.Capabilities)}).Normalize()
+}
+
+func asIDs(texts []string) (ids []wire.ID) {
+	for _, text := range texts {
+		ids = append(ids, wire.ID(text))
+	}
+	return ids
+}
