@@ -1,0 +1,131 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/mail"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	"github.com/aws/aws-sdk-go-v2/service/sesv2"
+	"github.com/aws/aws-sdk-go-v2/service/sesv2/types"
+	"golang.org/x/net/idna"
+)
+
+const (
+	// Below this, the schedules and streams leave the API little room.
+	ampleConcurrency = 100
+	quotaWarnedAt    = 0.8
+)
+
+func (d *doctor) checkConcurrency(ctx context.Context) {
+	const check = "Lambda concurrency"
+	out, err := lambda.NewFromConfig(d.aws).GetAccountSettings(ctx, &lambda.GetAccountSettingsInput{})
+	if d.unanswered(check, err) {
+		return
+	}
+	free := aws.ToInt32(out.AccountLimit.UnreservedConcurrentExecutions)
+	detail := fmt.Sprintf("%d of the account's %d are unreserved", free, out.AccountLimit.ConcurrentExecutions)
+	if free < ampleConcurrency {
+		d.warn(check, detail, `Before real traffic, ask for 1,000 "Concurrent executions" in Service Quotas.`)
+		return
+	}
+	d.pass(check, detail)
+}
+
+func (d *doctor) checkMail(ctx context.Context, belfry *deployed) {
+	sender := belfry.settings["BELFRY_SENDER"]
+	switch {
+	case sender == "":
+		d.warn("mail", "there is no sender, so security notices stay owed", "Set the props Sender, NoticesContact, AppURL and ProductName.")
+	case belfry.settings["BELFRY_TRANSPORT"] == "smtp":
+		d.pass("mail", "it goes over SMTP, which is not checked")
+	default:
+		client := sesv2.NewFromConfig(d.aws)
+		if account, err := client.GetAccount(ctx, &sesv2.GetAccountInput{}); !d.unanswered("SES account", err) {
+			d.checkStanding(account)
+			d.checkQuota(account.SendQuota)
+		}
+		d.checkSender(ctx, client, sender)
+	}
+}
+
+func (d *doctor) checkStanding(account *sesv2.GetAccountOutput) {
+	const check = "SES account"
+	switch {
+	case !account.SendingEnabled:
+		d.fail(check, "sending is paused", "The SES console's account dashboard says why.")
+	case !account.ProductionAccessEnabled:
+		d.warn(check, "it is in the sandbox, so only verified addresses get mail", "Request production access in the SES console, in this Region.")
+	case aws.ToString(account.EnforcementStatus) == "PROBATION":
+		d.warn(check, "it is under review", "See MailBounced in docs/operations.md.")
+	default:
+		d.pass(check, "it is out of the sandbox")
+	}
+}
+
+func (d *doctor) checkQuota(quota *types.SendQuota) {
+	const check, fix = "SES quota", "Ask for a higher sending quota in Service Quotas."
+	if quota == nil || quota.Max24HourSend < 0 {
+		d.pass(check, "there is no daily limit")
+		return
+	}
+	detail := fmt.Sprintf("%.0f of %.0f mails sent in 24 hours, at up to %g a second", quota.SentLast24Hours, quota.Max24HourSend, quota.MaxSendRate)
+	switch {
+	case quota.SentLast24Hours >= quota.Max24HourSend:
+		d.fail(check, detail, fix)
+	case quota.SentLast24Hours >= quotaWarnedAt*quota.Max24HourSend:
+		d.warn(check, detail, fix)
+	default:
+		d.pass(check, detail)
+	}
+}
+
+func (d *doctor) checkSender(ctx context.Context, client *sesv2.Client, sender string) {
+	const check = "SES identity"
+	identities, err := identitiesOf(sender)
+	if d.unanswered(check, err) {
+		return
+	}
+	var pending string
+	for _, name := range identities {
+		identity, err := client.GetEmailIdentity(ctx, &sesv2.GetEmailIdentityInput{EmailIdentity: &name})
+		if _, unknown := errors.AsType[*types.NotFoundException](err); unknown {
+			continue
+		}
+		if d.unanswered(check, err) {
+			return
+		}
+		// The sender is the operator's own address, and no reader's.
+		if identity.VerifiedForSendingStatus {
+			d.pass(check, name+" is verified")
+			return
+		}
+		if identity.VerificationStatus == types.VerificationStatusPending {
+			pending = name
+		}
+	}
+	if pending != "" {
+		d.warn(check, pending+" awaits verification, and until then no mail goes out",
+			"For a domain, publish its DKIM records. For an address, follow the link that SES mailed to it.")
+		return
+	}
+	d.fail(check, "neither the sender nor its domain is verified", "Verify one in SES, in this Region, or set the prop VerifySender.")
+}
+
+// identitiesOf lists what would let a sender send: its address, and each domain above it.
+func identitiesOf(sender string) ([]string, error) {
+	mailbox, err := mail.ParseAddress(sender)
+	if err != nil {
+		return nil, fmt.Errorf("BELFRY_SENDER: %w", err)
+	}
+	local, domain, _ := strings.Cut(mailbox.Address, "@")
+	domain, err = idna.Lookup.ToASCII(domain)
+	identities := []string{local + "@" + domain}
+	for ; strings.Contains(domain, "."); _, domain, _ = strings.Cut(domain, ".") {
+		identities = append(identities, domain)
+	}
+	return identities, err
+}

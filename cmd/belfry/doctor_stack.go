@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
+)
+
+// deployedStack is what CloudFormation has made. It may be a team's own stack,
+// with other resources and more than one Belfry.
+type deployedStack struct {
+	name, status string
+	deployments  []*deployed
+	schedules    []string
+}
+
+// deployed is one Belfry.
+type deployed struct {
+	// functions holds the ARN of each, by its short name.
+	functions map[string]string
+	// settings are the api function's.
+	settings map[string]string
+}
+
+func readStack(ctx context.Context, cfg aws.Config, name string) (*deployedStack, error) {
+	stacks := cloudformation.NewFromConfig(cfg)
+	described, err := stacks.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &name})
+	if err != nil {
+		return nil, err
+	}
+	ids := map[string][]string{}
+	for pages := cloudformation.NewListStackResourcesPaginator(stacks, &cloudformation.ListStackResourcesInput{StackName: &name}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range page.StackResourceSummaries {
+			if r.PhysicalResourceId != nil {
+				ids[*r.ResourceType] = append(ids[*r.ResourceType], *r.PhysicalResourceId)
+			}
+		}
+	}
+	stack := &deployedStack{name: name, status: string(described.Stacks[0].StackStatus), schedules: ids["AWS::Scheduler::Schedule"]}
+	stack.deployments, err = findDeployments(ctx, lambda.NewFromConfig(cfg), ids["AWS::Lambda::Function"])
+	return stack, err
+}
+
+// findDeployments knows Belfry's functions by their descriptions, and those of
+// one deployment by their work table.
+func findDeployments(ctx context.Context, client *lambda.Client, functions []string) (all []*deployed, _ error) {
+	byTable := map[string]*deployed{}
+	for _, function := range functions {
+		f, err := client.GetFunctionConfiguration(ctx, &lambda.GetFunctionConfigurationInput{FunctionName: &function})
+		if _, deleted := errors.AsType[*types.ResourceNotFoundException](err); deleted {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		name, ours := strings.CutPrefix(aws.ToString(f.Description), "Belfry ")
+		if !ours || f.Environment == nil || f.Environment.Variables["BELFRY_WORK_TABLE"] == "" {
+			continue
+		}
+		table := f.Environment.Variables["BELFRY_WORK_TABLE"]
+		if byTable[table] == nil {
+			byTable[table] = &deployed{functions: map[string]string{}, settings: f.Environment.Variables}
+		}
+		byTable[table].functions[name] = *f.FunctionArn
+		if name == "api" {
+			byTable[table].settings = f.Environment.Variables
+		}
+	}
+	if len(byTable) == 0 {
+		return nil, errors.New("it holds none of Belfry's functions")
+	}
+	for _, table := range slices.Sorted(maps.Keys(byTable)) {
+		all = append(all, byTable[table])
+	}
+	return all, nil
+}
+
+func (d *doctor) checkStack(stack *deployedStack) {
+	detail := stack.name + " is " + stack.status
+	switch {
+	case strings.HasSuffix(stack.status, "_FAILED"):
+		d.fail("stack", detail, "The stack's events in CloudFormation name the resource that failed.")
+	case strings.HasSuffix(stack.status, "_IN_PROGRESS"):
+		d.warn("stack", detail, "Check again when it has finished.")
+	case strings.Contains(stack.status, "ROLLBACK"):
+		d.warn("stack", detail, "The last deployment was undone. The stack's events in CloudFormation say why.")
+	default:
+		d.pass("stack", detail)
+	}
+}
