@@ -32,7 +32,8 @@ func within[In, Out any](a *account, handler service.Handler[In, Out]) service.H
 	return func(ctx context.Context, in In) (Out, error) {
 		a.room <- struct{}{}
 		defer func() { <-a.room }()
-		return handler(ctx, in)
+		// Stopping ends the triggers. What they have begun runs to its end.
+		return handler(context.WithoutCancel(ctx), in)
 	}
 }
 

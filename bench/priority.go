@@ -18,13 +18,16 @@ import (
 // both slots and saturates the emulator. It reports the slowest of each.
 func priority(ctx context.Context, l *lab) ([]figure, error) {
 	pickup := filepath.Join(l.dir, "pickup")
+	if err := os.Mkdir(pickup, 0o700); err != nil {
+		return nil, err
+	}
 	d, err := l.deploy(ctx, liftedRate, "NOTICES_RUNNER=local", "TRANSPORT=pickup", "PICKUP_DIR="+pickup,
 		"SENDER=notices@example.com", "NOTICES_CONTACT=555 0100", "APP_URL=https://example.com", "PRODUCT_NAME=Bench")
 	if err != nil {
 		return nil, err
 	}
 	people := uuids(audience)
-	if err := errors.Join(os.Mkdir(pickup, 0o700), d.load(ctx, people)); err != nil {
+	if err := d.load(ctx, people); err != nil {
 		return nil, err
 	}
 	stop, err := d.trigger(ctx)

@@ -18,9 +18,10 @@ import (
 
 const responderDelay = 10 * time.Millisecond
 
-// responder stands in for a DynamoDB that is never the bottleneck. It delays
-// every call, then acknowledges rows and makes up members and their profiles
-// itself. The rest, which is events, leases and cursors, goes on to the emulator.
+// responder stands in for a DynamoDB that is never the bottleneck. It
+// acknowledges rows and makes up members and their profiles itself. The rest,
+// which is events, leases and cursors, goes on to the emulator. No answer comes
+// sooner than responderDelay.
 type responder struct {
 	// members holds the members' sort keys, in order.
 	members  []string
@@ -55,23 +56,23 @@ func (r *responder) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	due := time.Now().Add(responderDelay)
 	body, _ := io.ReadAll(request.Body)
 	_, operation, _ := strings.Cut(request.Header.Get("X-Amz-Target"), ".")
-	var answer string
+	answer := httptest.NewRecorder()
+	answer.Header().Set("Content-Type", "application/x-amz-json-1.0")
 	switch {
 	case operation == "PutItem" && bytes.Contains(body, []byte(`-inbox"`)):
-		answer = "{}"
+		_, _ = answer.WriteString("{}")
 	case operation == "Query" && bytes.Contains(body, []byte(`"members#`)):
-		answer = r.page(body)
+		_, _ = answer.WriteString(r.page(body))
 	case operation == "BatchGetItem" && bytes.Contains(body, []byte(`"recipient#`)):
-		answer = profiles(body)
+		_, _ = answer.WriteString(profiles(body))
+	default:
+		request.Body = io.NopCloser(bytes.NewReader(body))
+		r.emulator.ServeHTTP(answer, request)
 	}
 	time.Sleep(time.Until(due))
-	if answer == "" {
-		request.Body = io.NopCloser(bytes.NewReader(body))
-		r.emulator.ServeHTTP(w, request)
-		return
-	}
-	w.Header().Set("Content-Type", "application/x-amz-json-1.0")
-	_, _ = io.WriteString(w, answer)
+	w.Header().Set("Content-Type", answer.Header().Get("Content-Type"))
+	w.WriteHeader(answer.Code)
+	_, _ = answer.Body.WriteTo(w)
 }
 
 type text struct{ S string }

@@ -7,9 +7,8 @@ import (
 	"maps"
 
 	"github.com/aws/aws-lambda-go/lambdacontext"
-	"golang.org/x/sync/semaphore"
 
-	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/deliver"
 	"github.com/belfry-notify/belfry/shared/internal/fanout"
 	"github.com/belfry-notify/belfry/shared/internal/wire"
 	"github.com/belfry-notify/belfry/shared/lease"
@@ -60,7 +59,7 @@ func (p *parts) expander(selectors map[string]selector.Selector) (*fanout.Expand
 	if err != nil {
 		return nil, err
 	}
-	deliverer.Writers = semaphore.NewWeighted(dynamo.Parallelism)
+	deliverer.Writers = deliver.NewWriters()
 	return &fanout.Expander{
 		Directory: planner.Directory, Events: p.events, Kinds: p.kinds, Deliver: deliverer, Selectors: selectors,
 		Queue: planner.Queue, Slots: p.FanoutSlots, Rate: p.FanoutRate, InboxOff: !bool(p.Inbox),

@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 	"github.com/belfry-notify/belfry/shared/internal/event"
 	"github.com/belfry-notify/belfry/shared/internal/inbox"
@@ -30,8 +28,8 @@ type Deliverer struct {
 	Scopes     *scope.Store
 	// Mail is nil while opt-in email is off.
 	Mail Mail
-	// Writers, if set, bounds the row writes in flight across calls.
-	Writers *semaphore.Weighted
+	// Writers is nil unless calls share a bound on their writes.
+	Writers *Writers
 }
 
 // Mail is the ledger of opt-in email.
@@ -63,10 +61,10 @@ func (d *Deliverer) WriteRows(ctx context.Context, e *event.Record, k *kind.Kind
 	if err != nil {
 		return 0, err
 	}
-	err = dynamo.Each(ctx, ids, func(ctx context.Context, reader wire.ID) error {
+	err = d.Writers.each(ctx, ids, func(ctx context.Context, reader wire.ID) error {
 		mark := marks[reader]
 		mark.Seen = mark.Seen || slices.Contains(b.Seen, reader)
-		return d.insert(ctx, e, reader, mark)
+		return d.Rows.Insert(ctx, e, reader, ChangeFor(mark))
 	})
 	if err == nil {
 		err = d.applyMarks(ctx, e, ids)
@@ -76,16 +74,6 @@ func (d *Deliverer) WriteRows(ctx context.Context, e *event.Record, k *kind.Kind
 		err = d.Mail.Admit(ctx, e, k, readers)
 	}
 	return len(readers), err
-}
-
-func (d *Deliverer) insert(ctx context.Context, e *event.Record, reader wire.ID, mark event.Mark) error {
-	if d.Writers != nil {
-		if err := d.Writers.Acquire(ctx, 1); err != nil {
-			return err
-		}
-		defer d.Writers.Release(1)
-	}
-	return d.Rows.Insert(ctx, e, reader, ChangeFor(mark))
 }
 
 // keep reads who of the candidates is active and holds the capability now.

@@ -19,7 +19,7 @@ const (
 	// ahead is how many batches may be under way behind the oldest. It keeps the
 	// row writers busy while pages are read and the cursor is saved, and it
 	// bounds both memory and the work that a crash repeats.
-	ahead        = 3
+	ahead        = 5
 	maxWitnesses = 3
 )
 
