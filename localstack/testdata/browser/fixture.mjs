@@ -13,7 +13,7 @@ export const desktop = { width: 1280, height: 800 };
 // Shorter than the poll, so only a hint can bring a notice in time.
 const PATIENCE = 25_000;
 
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
+const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-gpu"] });
 after(() => browser.close());
 
 export async function call(route, body, credential = process.env.BELFRY_SECRET_KEY) {
