@@ -92,6 +92,10 @@ func (c *importCommand) run(cmd *cobra.Command, args []string) (err error) {
 		// A full bar draws no more.
 		_ = bar.Set64(max(min(file.BytesRead(), size-1), 0))
 	}
+	c.importer.OnUnknownCategory = func(category string) {
+		_ = bar.Clear()
+		cmd.PrintErrf("warning: no kind has the category %q, so it has no effect until one does\n", category)
+	}
 	c.importer.OnBadRow = func(row roster.Row) {
 		if c.asJSON {
 			report.Problems = append(report.Problems, badRow{row.Line, row.Fault.Error()})

@@ -3,8 +3,12 @@ package client
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
+	"net/url"
 	"time"
+
+	"github.com/belfry-notify/belfry/shared/internal/wire"
 )
 
 // Erasure is how far the erasure of a recipient has come.
@@ -31,7 +35,38 @@ func (c *Client) erasure(ctx context.Context, method, recipient string) (Erasure
 	return answer.Erasure, err
 }
 
-// Export returns what is kept about a recipient, as one JSON object.
+// Export returns what is kept about a recipient, as one JSON object. It joins
+// the pages in which the API gives notices and mentions.
 func (c *Client) Export(ctx context.Context, recipient string) (json.RawMessage, error) {
-	return call[json.RawMessage](ctx, c, request{method: http.MethodGet, path: "/v1/recipients/%s/export", ids: []string{recipient}})
+	r := request{method: http.MethodGet, path: "/v1/recipients/%s/export", ids: []string{recipient}}
+	var whole map[string]json.RawMessage
+	notices, mentions := []json.RawMessage{}, []json.RawMessage{}
+	for {
+		text, err := call[json.RawMessage](ctx, c, r)
+		if err != nil {
+			return nil, err
+		}
+		var page struct {
+			Notices, Mentions []json.RawMessage
+			NextCursor        string
+		}
+		if err = json.Unmarshal(text, &page); err == nil && whole == nil {
+			err = json.Unmarshal(text, &whole)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("read the export: %w", err)
+		}
+		notices, mentions = append(notices, page.Notices...), append(mentions, page.Mentions...)
+		if page.NextCursor == "" {
+			break
+		}
+		r.query = url.Values{"cursor": {page.NextCursor}}
+	}
+	joined := map[string]any{}
+	for name, value := range whole {
+		joined[name] = value
+	}
+	delete(joined, "nextCursor")
+	joined["notices"], joined["mentions"] = notices, mentions
+	return wire.Marshal(joined)
 }

@@ -20,7 +20,7 @@ type table struct {
 	records *csv.Reader
 	header  []string
 	columns []column
-	// headerLine is the file's number for the line before the reader's first.
+	// headerLine is added to the reader's line numbers, which start below the header.
 	headerLine int
 }
 

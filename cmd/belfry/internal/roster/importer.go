@@ -39,6 +39,8 @@ type Importer struct {
 	OverwritePreferences bool
 	// OnBadRow hears of each row that is left out, in order.
 	OnBadRow func(Row)
+	// OnUnknownCategory hears once of each category that no kind has.
+	OnUnknownCategory func(name string)
 	// OnProgress is called after each batch.
 	OnProgress func(Summary)
 
@@ -46,11 +48,16 @@ type Importer struct {
 	kept    atomic.Int64
 	seed    maphash.Seed
 	counted map[uint64]bool
+	// categories are those of the kinds, and those already reported as unknown.
+	categories []string
 }
 
 // Import goes on past a bad row. With an error, the summary covers the batches before it.
 func (im *Importer) Import(ctx context.Context, file *File) (Summary, error) {
 	im.seed, im.counted = maphash.MakeSeed(), map[uint64]bool{}
+	if err := im.loadCategories(ctx); err != nil {
+		return im.summary, err
+	}
 	var batch []*Row
 	for row, err := range file.Rows() {
 		if err != nil {
@@ -87,6 +94,7 @@ func (im *Importer) flush(ctx context.Context, batch []*Row) error {
 func (im *Importer) savePeople(ctx context.Context, rows []*Row) error {
 	changes := make([]client.RecipientChange, len(rows))
 	for i, row := range rows {
+		im.respell(row.Person.Preferences)
 		if changes[i] = row.Person; !im.OverwritePreferences {
 			changes[i].Preferences = nil
 		}
