@@ -75,7 +75,11 @@ func (s *stack) serveClock(w http.ResponseWriter, r *http.Request) {
 		reply.Problem(w, http.StatusBadRequest, "MALFORMED_JSON", `the body must be like {"now": "2030-01-31T09:00:00Z"}: `+err.Error())
 		return
 	}
-	err := s.clock.advanceTo(body.Now)
+	// What was sent a moment ago happened before the jump.
+	err := s.settle(r.Context())
+	if err == nil {
+		err = s.clock.advanceTo(body.Now)
+	}
 	if err == nil {
 		err = s.settle(r.Context())
 	}

@@ -256,3 +256,44 @@ func TestOf1001WaitingItemsADigestLists100AndSaysMoreWait(t *testing.T) {
 	require.Len(t, listed(t, second), 100)
 	assert.Contains(t, second[0].Text, "* 100 long")
 }
+
+func TestAMoveWestThatOutrunsTheLookBackBringsOneDigestForward(t *testing.T) {
+	b := deployEmail(t)
+	ada := b.subscriber("ada", "daily")
+	ada.prefer(object{"timeZone": "Asia/Tokyo"})
+	b.deliver(news("update", "One", "ada"))
+	require.Len(t, b.at("2040-03-02T00:00:00Z"), 1)
+	b.deliver(news("update", "Two", "ada"))
+	ada.prefer(object{"timeZone": "America/Los_Angeles", "digestTime": "18:00"})
+	assert.Empty(t, b.tick())
+
+	assert.Equal(t, []string{"Two"}, listed(t, b.at("2040-03-03T23:00:00Z")))
+	b.deliver(news("update", "Three", "ada"))
+	assert.Empty(t, b.at("2040-03-04T02:00:00Z"), "that day has had its digest")
+	assert.Equal(t, []string{"Three"}, listed(t, b.at("2040-03-05T02:00:00Z")))
+}
+
+func TestAGrantThatComesJustAfterTheDigestCountsForTheNext(t *testing.T) {
+	b := deployEmail(t)
+	b.subscriber("ada", "daily")
+	b.at("2040-03-02T08:59:59Z")
+	b.deliver(inScope("p1", news("inside", "Welcome", "ada")))
+	assert.Empty(t, b.after(2*time.Second))
+	b.join("p1", "ada")
+	assert.Len(t, b.after(24*time.Hour), 1)
+}
+
+func TestG6UnsubscribingStopsADigestThatWasPrepared(t *testing.T) {
+	b := deployEmail(t)
+	ada := b.subscriber("ada", "daily")
+	b.deliver(news("update", "One", "ada"))
+	link := unsubscribePath(b.after(24 * time.Hour)[0])
+	b.deliver(news("update", "Two", "ada"))
+	b.clock.Advance(24 * time.Hour)
+	b.runDigest()
+	ada.wants("immediate")
+
+	b.call("", "POST "+link, nil).is(200)
+
+	assert.Empty(t, b.tick())
+}

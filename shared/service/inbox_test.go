@@ -216,7 +216,7 @@ func TestBadReaderInputIsA400BeforeAnythingIsRead(t *testing.T) {
 	b := deploy(t, "INBOX=off")
 	ada := b.reader("ada")
 	b.faults.Calls()
-	for _, bad := range []string{"limit=0", "limit=101", "limit=ten", "status=archived", "q=" + strings.Repeat("x", 201), "scope=a%23b", "kinds=a/b"} {
+	for _, bad := range []string{"limit=0", "limit=101", "limit=ten", "status=archived", "q=" + strings.Repeat("x", 201), "scope=a%23b", "kinds=a/b", "q=100%"} {
 		name, _, _ := strings.Cut(bad, "=")
 		assert.Contains(t, ada.ask("GET /v1/inbox?"+bad, nil).refused(400, "INVALID_PARAMETER"), name)
 	}

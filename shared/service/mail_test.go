@@ -340,3 +340,35 @@ func TestAWakeUpSendsBeforeTheIndexShowsTheEntry(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, service.Summary{Done: 1}, summary)
 }
+
+func TestRefusalsSpendNoQuotaAndHoldUpNobodyElse(t *testing.T) {
+	b := deployEmail(t)
+	b.ses.limits(object{"MaxSendRate": 1000, "Max24HourSend": 10})
+	b.ses.refuses("unverified", 400, "MessageRejected", "Email address is not verified")
+	for _, id := range []string{"unverified1", "unverified2", "unverified3", "verified"} {
+		b.subscriber(id, "immediate")
+		b.deliver(news("update", id, id))
+	}
+	assert.Equal(t, service.Summary{Done: 1, Waiting: 3}, b.runMailer())
+	for range 4 {
+		b.after(time.Hour)
+	}
+
+	b.ses.answers(nil)
+
+	assert.Len(t, b.after(time.Hour), 3)
+}
+
+func TestG6AMailThatSESReportsIsNotRetriedWhateverItAnswered(t *testing.T) {
+	b := deployEmail(t)
+	ada := b.subscriber("ada", "immediate")
+	event := b.deliver(news("update", "Hello", "ada"))
+	b.ses.refuses("", 429, "TooManyRequestsException", "Slow down")
+	b.tick()
+	b.report(b.ses.requests[0], "Delivery", b.clock.Now(), nil)
+
+	b.after(time.Minute)
+
+	assert.Equal(t, 1, b.ses.asked())
+	assert.Equal(t, "sent", ada.fate(event))
+}

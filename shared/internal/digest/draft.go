@@ -19,6 +19,9 @@ func (p *Planner) Draft(ctx context.Context, s *mail.Standing, w *mail.Window) (
 	draft := mail.Draft{LeftOut: map[string]mail.Reason{}}
 	var lines []letter.Line
 	for i, v := range verdicts {
+		if v.Reason == "" && !w.ScheduledFor.After(s.Preferences.DigestOffAt) {
+			v.Reason = mail.NotOptedIn
+		}
 		if v.Reason != "" {
 			draft.LeftOut[w.Members[i]] = v.Reason
 		} else {
@@ -51,7 +54,7 @@ func (p *Planner) Preview(ctx context.Context, reader wire.ID) (Preview, error) 
 	}
 	w := &found.last
 	if w.State != mail.Ready {
-		if w, err = p.freeze(ctx, found, found.turn(p.Ledger.Now())); err != nil {
+		if w, err = p.freeze(ctx, found, found.turn(p.Ledger.Now(), p.Lookback)); err != nil {
 			return Preview{}, err
 		}
 	}

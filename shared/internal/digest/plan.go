@@ -21,7 +21,10 @@ import (
 	"github.com/belfry-notify/belfry/shared/internal/problem"
 )
 
-const maxMembers = 100
+const (
+	maxMembers = 100
+	longestDay = 25 * time.Hour
+)
 
 // Planner decides what goes in a digest, and renders it. It writes nothing.
 type Planner struct {
@@ -127,7 +130,7 @@ func (p *Planner) sort(ctx context.Context, into *pile, key string, row dynamo.I
 
 // turn is the reader's next digest: the first since their oldest entry began to
 // wait or, if that is past, the latest. Days that were missed get none of their own.
-func (p *pile) turn(now time.Time) preference.Turn {
+func (p *pile) turn(now time.Time, lookback time.Duration) preference.Turn {
 	since := now
 	for _, e := range p.daily {
 		if e.AdmittedAt.Before(since) {
@@ -135,16 +138,25 @@ func (p *pile) turn(now time.Time) preference.Turn {
 		}
 	}
 	schedule := p.Preferences.Schedule()
-	if next := schedule.Next(since, preference.Day(p.last.Day())); next.At.After(now) {
-		return next
+	next := schedule.Next(since, preference.Day(p.last.Day()))
+	if !next.At.After(now) {
+		return schedule.Latest(now)
 	}
-	return schedule.Latest(now)
+	// A change of time or zone can put the next day's turn beyond the look-back.
+	// That one digest comes early, rather than lose what waits.
+	if len(p.daily) > 0 && next.At.Sub(p.last.ScheduledFor) > longestDay {
+		if latest := inbox.TimeOf(p.daily[0].RowID()).Add(lookback - time.Hour).Truncate(time.Minute); latest.Before(next.At) {
+			next.At = latest
+		}
+	}
+	return next
 }
 
 // freeze picks a window's members from the daily entries, oldest first. It
 // leaves in the pile those that did not fit, and drops those that do not belong.
 func (p *Planner) freeze(ctx context.Context, from *pile, turn preference.Turn) (*mail.Window, error) {
 	w := &mail.Window{Status: mail.Status{Key: mail.WindowPrefix + string(turn.Day), State: mail.Ready}, ScheduledFor: turn.At}
+	var early []mail.Entry
 	for len(from.daily) > 0 && !w.More {
 		chunk := from.daily[:min(len(from.daily), maxMembers+1)]
 		ids := make([]string, len(chunk))
@@ -157,6 +169,8 @@ func (p *Planner) freeze(ctx context.Context, from *pile, turn preference.Turn) 
 		}
 		for i, v := range verdicts {
 			switch n := v.Notice; {
+			case chunk[i].MayGainAccess(v.Reason, p.Ledger.Now()):
+				early = append(early, chunk[i])
 			case v.Reason != "":
 				from.dropped[chunk[i].Key] = v.Reason
 			case n.ReadAt != nil || n.DismissedAt != nil || n.ResolvedAt != nil:
@@ -172,6 +186,7 @@ func (p *Planner) freeze(ctx context.Context, from *pile, turn preference.Turn) 
 			from.daily = from.daily[1:]
 		}
 	}
+	from.daily = append(early, from.daily...)
 	return w, nil
 }
 

@@ -121,7 +121,7 @@ func (w *Worker) plan(ctx context.Context, reader wire.ID, nominated []string) (
 		return nil, nil, err
 	}
 	now := w.Ledger.Now()
-	turn, window := found.turn(now), &found.last
+	turn, window := found.turn(now, w.Lookback), &found.last
 	// Only the latest window is consulted, so its members are marked before there is another.
 	if !turn.At.After(now) && len(found.daily) > 0 && len(found.taken) == 0 {
 		if window, err = w.freeze(ctx, found, turn); err != nil {

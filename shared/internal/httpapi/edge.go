@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"path"
 	"runtime/debug"
 	"strings"
@@ -61,6 +62,11 @@ func (s *Server) edge(mux *http.ServeMux) http.Handler {
 		defer s.finish(x, r, time.Now())
 		if _, pattern := mux.Handler(r); pattern == "" || r.URL.Path != path.Clean(r.URL.Path) {
 			x.write(noRoute(mux, x, r))
+			return
+		}
+		// Go would drop the parameter, and a lost filter widens a request.
+		if _, err := url.ParseQuery(r.URL.RawQuery); err != nil {
+			x.write(problem.InvalidParameter.New("the query is not percent-encoded; write a %% as %%25"))
 			return
 		}
 		mux.ServeHTTP(x, r)

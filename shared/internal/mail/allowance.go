@@ -18,9 +18,9 @@ import (
 // for security notices.
 const share = 0.8
 
-// The provider's count of the day's mail lags, by an unknown time. For this long
-// after a send, the last holder's figure is trusted over a lower one.
-const countLag = 15 * time.Minute
+// period is how finely the slot counts. The provider's own count of the day's
+// mail is taken to lag by less.
+const period = 10 * time.Minute
 
 // allowance is what the holder of the sender slot may send.
 type allowance struct {
@@ -31,13 +31,9 @@ type allowance struct {
 	earlier     tally
 }
 
-// tally is what the slot remembers between holders.
+// tally is what the slot remembers between holders: the opt-in mail of each period.
 type tally struct {
-	// Hours counts opt-in mail by the hour.
-	Hours map[string]int `dynamodbav:"hours"`
-	// Used is the whole account's count for the day, as of UsedAt.
-	Used   int       `dynamodbav:"used"`
-	UsedAt time.Time `dynamodbav:"usedAt"`
+	Sent map[string]int `dynamodbav:"sent"`
 }
 
 func newAllowance(limits transport.Limits, slot dynamo.Item, now time.Time) *allowance {
@@ -48,18 +44,16 @@ func newAllowance(limits transport.Limits, slot dynamo.Item, now time.Time) *all
 	// The last holder may only just have sent, so the first mail waits its turn too.
 	a.limiter.Allow()
 	_ = dynamo.Decode(slot, &a.earlier)
-	maps.DeleteFunc(a.earlier.Hours, func(hour string, _ int) bool { return hour < hourOf(now.Add(-24*time.Hour)) })
-	for _, n := range a.earlier.Hours {
+	maps.DeleteFunc(a.earlier.Sent, func(when string, _ int) bool { return when < periodOf(now.Add(-24*time.Hour)) })
+	for _, n := range a.earlier.Sent {
 		a.used += n
 	}
-	a.used = max(a.used, int(limits.SentToday))
-	if now.Sub(a.earlier.UsedAt) < countLag {
-		a.used = max(a.used, a.earlier.Used)
-	}
+	unreported := a.earlier.Sent[periodOf(now)] + a.earlier.Sent[periodOf(now.Add(-period))]
+	a.used = max(a.used, int(limits.SentToday)+unreported)
 	return a
 }
 
-func hourOf(t time.Time) string { return t.UTC().Format("2006010215") }
+func periodOf(t time.Time) string { return t.UTC().Truncate(period).Format("0601021504") }
 
 func (a *allowance) pace(ctx context.Context) error { return a.limiter.Wait(ctx) }
 
@@ -73,13 +67,9 @@ func (a *allowance) within(d time.Duration) int {
 // recorded adds to a step on the slot what has been spent, and what is about to
 // be: a holder that dies must not take its count with it.
 func (a *allowance) recorded(step lease.Step, about int, now time.Time) lease.Step {
-	n := int(a.spent.Load()) + about
-	next := tally{Hours: map[string]int{}, Used: a.earlier.Used, UsedAt: a.earlier.UsedAt}
-	maps.Copy(next.Hours, a.earlier.Hours)
-	if n > 0 {
-		next.Hours[hourOf(now)] += n
-		next.Used, next.UsedAt = a.used+n, now
-	}
+	next := tally{Sent: map[string]int{}}
+	maps.Copy(next.Sent, a.earlier.Sent)
+	next.Sent[periodOf(now)] += int(a.spent.Load()) + about
 	for name, value := range dynamo.Encode(nil, next) {
 		step = step.Set(name, value)
 	}

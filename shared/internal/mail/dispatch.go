@@ -45,12 +45,17 @@ type result int
 const (
 	settled result = iota
 	postponed
-	// blocked means that the next mail would fare no better.
-	blocked
+	// pushedBack means that the next mail may fare no better.
+	pushedBack
+	outOfTime
 )
 
 // handle takes a claimed entry or window as far as it can go.
 func (m *Mailer) handle(ctx context.Context, l *lease.Lease, allowance *allowance) (result, error) {
+	// SES can accept a mail and still answer with an error.
+	if l.Row["confirmed"] != nil {
+		return settled, l.Commit(ctx, m.Ledger.settle(Sent, ""))
+	}
 	if State(dynamo.Text(l.Row, "state")) == Dispatching {
 		return settled, m.acknowledge(ctx, l, transport.Result{Outcome: transport.Unknown, Cause: "the sender stopped before it recorded the outcome"})
 	}
@@ -65,7 +70,7 @@ func (m *Mailer) handle(ctx context.Context, l *lease.Lease, allowance *allowanc
 		// Pacing comes before admission, so that nothing waits while it may have been sent.
 		if err := allowance.pace(ctx); err != nil || !worker.HasTime(ctx, l, sendRoom) {
 			worker.Release(ctx, []*lease.Lease{l})
-			return blocked, nil //nolint:nilerr // Running out of time is no failure.
+			return outOfTime, nil //nolint:nilerr // Running out of time is no failure.
 		}
 		// From here the mail counts as gone. An opt-out either commits before this,
 		// and cancels it, or commits after dispatch.
@@ -78,14 +83,14 @@ func (m *Mailer) handle(ctx context.Context, l *lease.Lease, allowance *allowanc
 			// It may have landed, but nothing was sent, so it can be taken back.
 			return postponed, errors.Join(err, l.Commit(ctx, retryLater("dispatch could not be recorded")))
 		}
-		allowance.spend()
 		outcome := m.Transport.Send(ctx, m.message(l, standing, draft.Letter))
-		if err := m.acknowledge(ctx, l, outcome); outcome.Outcome == transport.Throttled || outcome.Systemic {
-			return blocked, err
-		} else if err != nil {
-			return postponed, err
+		if outcome.Outcome == transport.Accepted || outcome.Outcome == transport.Unknown {
+			allowance.spend()
 		}
-		return settled, nil
+		if outcome.Outcome == transport.Throttled || outcome.Systemic {
+			return pushedBack, m.acknowledge(ctx, l, outcome)
+		}
+		return settled, m.acknowledge(ctx, l, outcome)
 	}
 }
 
@@ -127,15 +132,20 @@ func (m *Mailer) draftEntry(ctx context.Context, s *Standing, e *Entry) (Draft, 
 	if err != nil {
 		return Draft{}, err
 	}
-	switch v, patience := verdicts[0], e.AdmittedAt.Add(accessGrace); {
-	case v.Reason == Unavailable && now.Before(patience):
-		return Draft{Instead: lease.Park(patience.Add(time.Millisecond), "waits a minute for the reader's access")}, nil
+	switch v := verdicts[0]; {
+	case e.MayGainAccess(v.Reason, now):
+		return Draft{Instead: lease.Park(e.AdmittedAt.Add(accessGrace+time.Millisecond), "waits a minute for the reader's access")}, nil
 	case v.Reason != "":
 		return Draft{Instead: m.Ledger.settle(Suppressed, v.Reason)}, nil
 	default:
 		unsubscribe := m.Links.URL(ctx, s.ID, v.Kind.Category)
 		return Draft{Letter: m.Brand.Notice(v.Line(), s.Preferences.Schedule().Zone, unsubscribe)}, nil
 	}
+}
+
+// MayGainAccess reports whether it is too soon to give an entry up for its reason.
+func (e *Entry) MayGainAccess(reason Reason, now time.Time) bool {
+	return reason == Unavailable && now.Before(e.AdmittedAt.Add(accessGrace))
 }
 
 func withLeftOut(step lease.Step, draft Draft) lease.Step {

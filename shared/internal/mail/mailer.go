@@ -22,6 +22,8 @@ import (
 
 const (
 	maxBatch = 100
+	// A few refusals may be about their addresses. This many in a row end the run.
+	maxPushBacks = 10
 	// A batch is as much as the rate allows in this time.
 	batchTime = 15 * time.Second
 )
@@ -115,6 +117,7 @@ func (m *Mailer) drain(ctx context.Context, slot *lease.Lease, allowance *allowa
 func (m *Mailer) batch(ctx context.Context, held []*lease.Lease, allowance *allowance, summary *Summary) bool {
 	var mu sync.Mutex
 	var stop atomic.Bool
+	var streak atomic.Int64
 	var group errgroup.Group
 	// No more than go out in a second, so that a mail's checks are fresh when it does.
 	group.SetLimit(min(max(allowance.within(time.Second), 1), dynamo.Parallelism))
@@ -123,7 +126,9 @@ func (m *Mailer) batch(ctx context.Context, held []*lease.Lease, allowance *allo
 			outcome, err := postponed, error(nil)
 			if stop.Load() {
 				worker.Release(ctx, []*lease.Lease{l})
-			} else if outcome, err = m.handle(ctx, l, allowance); outcome == blocked {
+			} else if outcome, err = m.handle(ctx, l, allowance); outcome == settled {
+				streak.Store(0)
+			} else if outcome == outOfTime || outcome == pushedBack && streak.Add(1) >= maxPushBacks {
 				stop.Store(true)
 			}
 			if err != nil {

@@ -39,6 +39,9 @@ type Preferences struct {
 	DigestTime string            `dynamodbav:"digestTime,omitempty"`
 	TimeZone   string            `dynamodbav:"timeZone,omitempty"`
 	Muted      []wire.ID         `dynamodbav:"muted,omitempty"`
+	// DigestOffAt is when the reader last unsubscribed from the digest. It stops
+	// one that was prepared, whatever modes its notices have by then.
+	DigestOffAt time.Time `dynamodbav:"digestOffAt"`
 	// SavedBy lets a save whose reply was lost recognise its own work.
 	SavedBy string `dynamodbav:"savedBy,omitempty"`
 }
@@ -86,6 +89,8 @@ type Patch struct {
 	DigestTime string          `json:"digestTime,omitempty" doc:"Local time of the daily digest, such as 09:00."`
 	TimeZone   string          `json:"timeZone,omitempty" doc:"An IANA zone, such as Europe/Berlin."`
 	Muted      []wire.ID       `json:"mutedScopes,omitzero" doc:"Up to 1,000 scopes that send no mail. Their notices still list."`
+
+	leavesDigest bool
 }
 
 // Normalize checks the patch and gives its values one spelling.
@@ -119,10 +124,13 @@ func (p *Patch) Normalize() (err error) {
 // from now alone, which is why opting in never mails history.
 func (p *Preferences) with(patch Patch, now time.Time) (Preferences, error) {
 	next := Preferences{
-		Version: p.Version + 1, Categories: map[string]choice{}, Muted: p.Muted,
+		Version: p.Version + 1, Categories: map[string]choice{}, Muted: p.Muted, DigestOffAt: p.DigestOffAt,
 		DigestTime: cmp.Or(patch.DigestTime, p.DigestTime), TimeZone: cmp.Or(patch.TimeZone, p.TimeZone),
 	}
 	maps.Copy(next.Categories, p.Categories)
+	if patch.leavesDigest {
+		next.DigestOffAt = now
+	}
 	if patch.Muted != nil {
 		next.Muted = patch.Muted
 	}

@@ -90,7 +90,7 @@ func (s *Store) Unsubscribe(ctx context.Context, reader wire.ID, category string
 		if category != "" {
 			off[category] = Off
 		}
-		return Patch{Categories: off}, nil
+		return Patch{Categories: off, leavesDigest: category == ""}, nil
 	})
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -48,6 +47,8 @@ func Decode(data []byte, v any) error {
 // embeddedStruct matches the Go names that the decoder puts in a field's path.
 var embeddedStruct = regexp.MustCompile(`\b[A-Z]\w*\.`)
 
+var fieldName = regexp.MustCompile(`^[\w-]{1,100}$`)
+
 // misfit restates the decoder's error, which names Go types and can quote a value.
 func misfit(err error, data []byte, v any) error {
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -58,7 +59,11 @@ func misfit(err error, data []byte, v any) error {
 	}
 	if quoted, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
 		name, _ := strconv.Unquote(quoted)
-		return problem.InvalidField.At(fmt.Sprintf("%.100s", name), "is an unknown field")
+		// A key can be data, such as an address, and this text is logged.
+		if !fieldName.MatchString(name) {
+			return problem.InvalidField.New("the body has an unknown field, whose name is not a word")
+		}
+		return problem.InvalidField.At(name, "is an unknown field")
 	}
 	// All that is left is a time, whose errors do not say where it was.
 	object, _ := Object(withoutBOM(data))
