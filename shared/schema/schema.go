@@ -61,7 +61,9 @@ func Work() Table {
 // Directory holds kinds, recipients, scopes, members, live connections and
 // idempotency records.
 func Directory() Table {
-	return Table{PartitionKey: text("pk"), SortKey: text("sk"), TTL: "ttl"}
+	// Only members have both keys, so it leads from a person to their scopes.
+	memberships := Index{Name: "memberships", PartitionKey: text("recipient"), SortKey: text("scope"), Include: []string{"capabilities", "removed"}}
+	return Table{PartitionKey: text("pk"), SortKey: text("sk"), Indexes: []Index{memberships}, TTL: "ttl"}
 }
 
 // DueIndex is the index that package lease needs on a table.

@@ -34,17 +34,21 @@ func API(ctx context.Context, o Options) (Handler[events.APIGatewayV2HTTPRequest
 	if err != nil {
 		return nil, err
 	}
+	eraser, err := p.eraser(capture)
+	if err != nil {
+		return nil, err
+	}
 	digests := p.digests(keys.signing)
 	server := &httpapi.Server{
 		Gate: gate, Commands: p.commands, Events: p.events, Kinds: p.kinds, Recipients: p.recipients, Scopes: p.scopes,
 		Poster: &ingest.Poster{
 			Events: p.events, Kinds: p.kinds, IntakeTable: p.IntakeTable, Now: p.now,
-			Keys:     &idempotency.Store{Client: p.client, Table: p.DirectoryTable, Secret: []byte(keys.signing.Current(ctx)), Now: p.now},
-			InboxOff: !bool(p.Inbox), NoRunner: p.NoticesRunner == config.RunnerNone,
+			Keys:    idempotency.Store{Client: p.client, Table: p.DirectoryTable, Now: p.now},
+			Signing: keys.signing, InboxOff: !bool(p.Inbox), NoRunner: p.NoticesRunner == config.RunnerNone,
 		},
 		Inbox: p.inbox, Preferences: p.preferences, Digests: digests,
 		Explainer: &ops.Explainer{Checker: digests.Checker, Ledger: p.ledger, Notices: capture.Deliver.Notices, EmailOff: !bool(p.Email), Paused: !p.sendsMail()},
-		Monitor:   p.monitor(capture), Hub: p.hub(), LiveURL: p.LiveURL, CORSOrigins: p.CORSOrigins, Log: p.log,
+		Monitor:   p.monitor(eraser), Eraser: eraser, Hub: p.hub(), LiveURL: p.LiveURL, CORSOrigins: p.CORSOrigins, Log: p.log,
 	}
 	return behindGateway(server.Handler()), nil
 }

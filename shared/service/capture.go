@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/aws/aws-lambda-go/events"
@@ -39,18 +40,21 @@ func Capture(ctx context.Context, o Options) (Handler[events.DynamoDBEvent, even
 }
 
 // Sweep builds the scheduled handler that adopts whatever the stream missed or
-// left waiting.
+// left waiting, carries out erasures, and measures the backlog.
 func Sweep(ctx context.Context, o Options) (Handler[Tick, Summary], error) {
 	p, capture, err := assembleCapture(ctx, o)
 	if err != nil {
 		return nil, err
 	}
+	eraser, err := p.eraser(capture)
+	if err != nil {
+		return nil, err
+	}
 	return func(ctx context.Context, _ Tick) (Summary, error) {
+		// Measuring comes first, since a backlog can use up all of the time.
+		measureErr := p.measure(ctx, eraser)
 		summary, err := capture.Sweep(ctx)
-		if err != nil {
-			p.log.ErrorContext(ctx, "the intake sweep failed", "error", err)
-		}
-		return Summary(summary), err
+		return Summary(summary), p.logged(ctx, "the sweep failed", errors.Join(measureErr, err, eraser.Run(ctx)))
 	}, nil
 }
 

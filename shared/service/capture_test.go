@@ -232,7 +232,16 @@ func TestAnInvalidEventShowsAsFailedAndGivesWayToItsCorrection(t *testing.T) {
 	b.deliver(e)
 	b.later(time.Minute)
 
-	assert.Equal(t, "done", b.status(e.ID()).State)
+	assert.Equal(t, status{ID: e.ID(), Kind: "note", SourceID: "Hello", State: "done", Written: 1}, b.status(e.ID()))
+	assert.Empty(t, b.scan(b.tables.Intake))
+}
+
+func TestWithdrawingAnEventThatWaitsForItsKindEndsIt(t *testing.T) {
+	b := deploy(t)
+	e := news("mistyped", "Hello", "ada")
+	b.stream(b.commit(b.app.Event(e)))
+	b.producer("POST /v1/events/"+e.ID()+"/withdraw", nil).is(202)
+	b.later(time.Minute)
 	assert.Empty(t, b.scan(b.tables.Intake))
 }
 
@@ -325,7 +334,7 @@ func TestDirectoryChangesFollowTheirVersionsNotTheirArrival(t *testing.T) {
 	assert.Empty(t, b.reader("ada").sees("all"))
 }
 
-func TestAGrantCountsForTheEventCommittedWithIt(t *testing.T) {
+func TestAGrantCountsForTheEventsOfItsBatch(t *testing.T) {
 	b := deploy(t)
 	e := inScope("p1", news("secret", "You can review", "ada"))
 	e.To.Capability = "review"

@@ -278,7 +278,7 @@ func TestG9NoLogLineHoldsAnAddressATokenOrContent(t *testing.T) {
 	token := b.reader(who).token()
 	b.call(token, "GET /v1/inbox?q=confidential", nil).is(200)
 	b.producer("GET /v1/recipients?email="+who, nil).is(200)
-	b.stream(b.putRaw("1", "recipient", `{"id":"`+who+`","emails":["private@"],"version":1}`, nil), b.putRaw("2", "event", `{"kind":"note","sourceId":"confidential","deliverAt":"confidential"}`, nil))
+	b.stream(b.putRaw("0", "event", `{"to":{"`+who+`":true}}`, nil), b.putRaw("1", "recipient", `{"id":"`+who+`","emails":["private@"],"version":1}`, nil), b.putRaw("2", "event", `{"kind":"note","sourceId":"confidential","deliverAt":"confidential"}`, nil))
 	b.faults.Always(faults.Any, faults.Down)
 	b.call(token, "GET /v1/inbox", nil).is(503)
 	b.producer("PUT /v1/recipients/"+who, object{"emails": []string{who}}).is(503)
@@ -351,4 +351,42 @@ func TestG5AMandatoryEventGoesFirstInItsBatch(t *testing.T) {
 	b.faults.Next(1, faults.Op("PutItem").On(b.tables.Inbox), faults.Before(func() { assert.Len(t, b.woken, 1) }))
 	b.stream(ordinary, urgent)
 	assert.Len(t, b.scan(b.tables.Inbox), 2)
+}
+
+func TestG5AnAddressThatIsStillInTheIntakeTableGetsTheNoticeToo(t *testing.T) {
+	b := deploy(t)
+	b.register("ada", "old@example.com")
+	b.commit(b.app.Recipient(capture.Recipient{ID: "ada", Emails: []string{"new@example.com"}, Version: 1}))
+	b.post(news("pin", "PIN changed", "ada"))
+	b.clock.Advance(time.Minute)
+
+	_, err := b.desk().Deliver(t.Context(), b.pickup, "Call us")
+
+	require.NoError(t, err)
+	assert.ElementsMatch(t, []string{"old@example.com", "new@example.com"}, b.mailed())
+}
+
+func TestG5ATimeWithNoOffsetDoesNotLetALaterChangeDivertANotice(t *testing.T) {
+	b := deploy(t)
+	b.register("ada", "owner@example.com")
+	b.putRaw("1", "event", toJSON(news("pin", "PIN changed", "ada")), dynamo.Item{"recordedAt": dynamo.S("2040-03-01T09:00:00.000001")})
+	b.clock.Advance(time.Second)
+	b.register("ada")
+	b.later(time.Second)
+	b.runNotices()
+	assert.Equal(t, []string{"owner@example.com"}, b.mailed())
+}
+
+func TestG5ANoticeWhoseDataCannotBeRenderedGoesWithItsLabel(t *testing.T) {
+	b := deploy(t)
+	b.register("ada", "ada@example.com")
+	e := news("pin", "1", "ada")
+	e.Data = nil
+	b.stream(b.commit(b.app.Event(e)))
+
+	b.runNotices()
+
+	assert.Equal(t, "PIN changed", b.mail()[0].GetHeader("Subject"))
+	assert.Contains(t, b.status(e.ID()).Reason, "cannot fill headline")
+	assert.Empty(t, b.owed())
 }

@@ -67,10 +67,17 @@ func (g *Gate) Issue(ctx context.Context, reader wire.ID) (Token, error) {
 	return Token{signed, expiry}, err
 }
 
-// Reader returns the recipient whom a token stands for.
-func (g *Gate) Reader(ctx context.Context, credential string) (wire.ID, error) {
+// Reader is whom a token stands for.
+type Reader struct {
+	ID wire.ID
+	// IssuedAt is zero if the token does not say.
+	IssuedAt time.Time
+}
+
+// Reader checks a reader's token.
+func (g *Gate) Reader(ctx context.Context, credential string) (Reader, error) {
 	if credential == "" {
-		return "", problem.Unauthenticated.New("this route takes a reader's token; send Authorization: Bearer <token>")
+		return Reader{}, problem.Unauthenticated.New("this route takes a reader's token; send Authorization: Bearer <token>")
 	}
 	claims := jwt.MapClaims{}
 	parser := jwt.NewParser(jwt.WithValidMethods(methods), jwt.WithJSONNumber(), jwt.WithoutClaimsValidation())
@@ -85,23 +92,27 @@ func (g *Gate) Reader(ctx context.Context, credential string) (wire.ID, error) {
 	})
 	switch {
 	case errors.Is(err, ErrIssuerDown):
-		return "", err
+		return Reader{}, err
 	case err != nil:
-		return "", problem.Unauthenticated.New("the token must be a JWT signed with HS256 under the reader secret, or by the configured OIDC issuer")
+		return Reader{}, problem.Unauthenticated.New("the token must be a JWT signed with HS256 under the reader secret, or by the configured OIDC issuer")
 	case token.Method.Alg() != hmacMethod && !g.Issuer.meantForUs(claims):
-		return "", problem.Unauthenticated.New("the token's aud or client_id is not the configured audience")
+		return Reader{}, problem.Unauthenticated.New("the token's aud or client_id is not the configured audience")
 	}
 	if err := g.checkTimes(claims); err != nil {
-		return "", err
+		return Reader{}, err
 	}
 	reader, _ := claims[g.Claim].(string)
 	if number, ok := claims[g.Claim].(json.Number); ok {
 		_ = (*wire.ID)(&reader).UnmarshalJSON([]byte(number))
 	}
 	if !wire.ID(reader).Valid() {
-		return "", problem.Unauthenticated.New("the token's %s claim %s", g.Claim, wire.IDRule)
+		return Reader{}, problem.Unauthenticated.New("the token's %s claim %s", g.Claim, wire.IDRule)
 	}
-	return wire.ID(reader), nil
+	who := Reader{ID: wire.ID(reader)}
+	if issued, _ := claims.GetIssuedAt(); issued != nil {
+		who.IssuedAt = issued.Time
+	}
+	return who, nil
 }
 
 // signedUnder returns the value of the reader secret that a token is signed with.

@@ -104,7 +104,7 @@ func (d *Deliverer) keep(ctx context.Context, e *event.Record, k *kind.Kind, b B
 		if err != nil {
 			return nil, err
 		}
-		if (!r.Inactive || k.Mandatory) && (b.To.Capability == "" || scope.Holds(found[d.Scopes.MemberRef(e.Scope, id)], b.To.Capability)) {
+		if !r.Voids(e.OccurredAt) && (!r.Inactive || k.Mandatory) && (b.To.Capability == "" || scope.Holds(found[d.Scopes.MemberRef(e.Scope, id)], b.To.Capability)) {
 			readers = append(readers, r)
 		}
 	}

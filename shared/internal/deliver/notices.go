@@ -13,9 +13,9 @@ import (
 
 // OweNotices records a mandatory event's security notices, and returns their IDs.
 func (d *Deliverer) OweNotices(ctx context.Context, record *event.Record, k *kind.Kind, e *event.Event) ([]string, error) {
-	content, err := k.Render([]byte(record.Data))
+	content, err := k.Render(e.Data)
 	if err != nil {
-		return nil, err
+		content = &kind.Content{Headline: k.Label}
 	}
 	var refs []dynamo.Ref
 	for _, id := range e.To.Recipients {
@@ -33,6 +33,10 @@ func (d *Deliverer) OweNotices(ctx context.Context, record *event.Record, k *kin
 		account, err := recipient.Decode(id, found[refs[i]])
 		if err != nil {
 			return nil, err
+		}
+		// An event from before an erasure is still owed, while that is under way.
+		if account.Voids(record.OccurredAt) && (account.Erasure != recipient.Erasing || record.OccurredAt.After(*account.ErasedAt)) {
+			continue
 		}
 		// An intruder can change the address between the event and its capture.
 		addresses := account.AddressesDuring(record.OccurredAt, record.StoredAt)

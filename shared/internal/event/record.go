@@ -24,12 +24,13 @@ const (
 // A command that outruns its event leaves a record with no kind, which the
 // event later fills in.
 type Record struct {
-	ID       string    `dynamodbav:"id"`
-	Kind     wire.ID   `dynamodbav:"kind,omitempty"`
-	SourceID wire.ID   `dynamodbav:"sourceId,omitempty"`
-	Scope    wire.ID   `dynamodbav:"scope,omitempty"`
-	Data     string    `dynamodbav:"data,omitempty"`
-	Subjects []wire.ID `dynamodbav:"subjects,omitempty"`
+	ID       string  `dynamodbav:"id"`
+	Kind     wire.ID `dynamodbav:"kind,omitempty"`
+	SourceID wire.ID `dynamodbav:"sourceId,omitempty"`
+	Scope    wire.ID `dynamodbav:"scope,omitempty"`
+	Data     string  `dynamodbav:"data,omitempty"`
+	// Redacted is set once the data has been erased.
+	Redacted bool `dynamodbav:"redacted,omitempty"`
 	// Digest identifies the content. Without one, the identity is still free.
 	Digest string `dynamodbav:"digest,omitempty"`
 	// Revision is that of the kind, fixed once the event is fit to deliver.
@@ -73,7 +74,7 @@ type Resolution struct {
 	At         time.Time `dynamodbav:"at"`
 	Reason     string    `dynamodbav:"reason"`
 	Transition string    `dynamodbav:"transition,omitempty"`
-	// By is kept for the record and never shown to readers.
+	// By is a hash of who answered. It is kept for the record, and never shown.
 	By wire.ID `dynamodbav:"by,omitempty"`
 }
 
@@ -81,7 +82,7 @@ type Resolution struct {
 func NewRecord(e *Event, occurredAt, now time.Time) Record {
 	r := Record{
 		ID: e.ID(), Kind: e.Kind, SourceID: e.SourceID, Scope: e.Scope,
-		Data: string(e.Data), Subjects: e.Subjects, Digest: e.digest(),
+		Data: string(e.Data), Digest: e.digest(),
 		OccurredAt: occurredAt, StoredAt: now, RowTime: now, ExpiresAt: e.ExpiresAt,
 		State: Pending,
 	}
@@ -114,6 +115,9 @@ func (r *Record) Status() Status {
 	}
 	if r.WithdrawnAt != nil {
 		s.State = Withdrawn
+	}
+	if r.Redacted {
+		s.Reason = "its data was erased, with a person whom it was about or for"
 	}
 	if r.ConflictAt != nil && s.Reason == "" {
 		s.Reason = "conflict: a later event with this kind, scope and source ID had different content, and was not delivered"

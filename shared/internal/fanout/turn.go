@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
@@ -156,6 +155,10 @@ func (t *turn) finish(ctx context.Context) error {
 		// It stays only as the record of who was given up on.
 		if step = step.Set("ttl", dynamo.N(t.Events.TTL())); len(t.segment.People) == 0 {
 			step = lease.Delete()
+		} else if t.event != nil {
+			if err := t.Events.Mention(ctx, t.event, event.Undecided, t.segment.People); err != nil {
+				return err
+			}
 		}
 	}
 	if t.event == nil || t.event.State != event.Expanding {
@@ -168,10 +171,12 @@ func (t *turn) finish(ctx context.Context) error {
 	if total.listing > 0 || total.waiting > 0 {
 		return t.held.Commit(ctx, step)
 	}
-	writes, last := []dynamo.Write{t.Events.FinishExpanding(t.event, total.Tally), t.expire(AudienceRef(t.Events, t.event.ID))}, step
+	// What names people goes now, since an erasure looks only at unfinished work.
+	audience := dynamo.Delete(t.Events.Table, AudienceRef(t.Events, t.event.ID).Key(), dynamo.Always)
+	writes, last := []dynamo.Write{t.Events.FinishExpanding(t.event, total.Tally), audience}, step
 	for i := range t.event.Segments {
 		if i == t.segment.Index && !t.segment.Holdout {
-			last = step.Set("ttl", dynamo.N(t.Events.TTL()))
+			last = step.Set("ttl", dynamo.N(t.Events.TTL())).Set("cursor", nil).Set("witnesses", nil)
 		} else {
 			writes = append(writes, t.expire(segmentRef(t.Events, t.event.ID, i)))
 		}
@@ -187,7 +192,7 @@ func (t *turn) finish(ctx context.Context) error {
 }
 
 func (t *turn) expire(ref dynamo.Ref) dynamo.Write {
-	return dynamo.Update(ref.Table, ref.Key(), expression.Set(expression.Name("ttl"), expression.Value(t.Events.TTL())), dynamo.Always)
+	return dynamo.Update(ref.Table, ref.Key(), dynamo.Changes(dynamo.Item{"ttl": dynamo.N(t.Events.TTL()), "cursor": nil, "witnesses": nil}), dynamo.Always)
 }
 
 // giveBack returns an unfinished segment to the queue, for the given cause.

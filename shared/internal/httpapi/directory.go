@@ -9,8 +9,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/belfry-notify/belfry/shared/internal/auth"
+	"github.com/belfry-notify/belfry/shared/internal/erase"
 	"github.com/belfry-notify/belfry/shared/internal/kind"
-	"github.com/belfry-notify/belfry/shared/internal/problem"
 	"github.com/belfry-notify/belfry/shared/internal/recipient"
 	"github.com/belfry-notify/belfry/shared/internal/scope"
 	"github.com/belfry-notify/belfry/shared/internal/wire"
@@ -52,27 +52,21 @@ func (s *Server) kindRoutes(g group) {
 }
 
 type savedRecipient struct {
-	ID      string   `json:"id"`
-	Name    string   `json:"name"`
-	Emails  []string `json:"emails" nullable:"false"`
-	Active  bool     `json:"active"`
-	Version *int64   `json:"version,omitempty"`
+	ID      string          `json:"id"`
+	Name    string          `json:"name"`
+	Emails  []string        `json:"emails" nullable:"false"`
+	Active  bool            `json:"active"`
+	Version *int64          `json:"version,omitempty"`
+	Erasure *erase.Progress `json:"erasure,omitempty"`
 }
 
 func describeRecipient(r recipient.Recipient) savedRecipient {
-	return savedRecipient{string(r.ID), r.Name, r.Addresses(), !r.Inactive, r.Version}
+	return savedRecipient{ID: string(r.ID), Name: r.Name, Emails: r.Addresses(), Active: !r.Inactive && r.Erasure == "", Version: r.Version}
 }
 
 func (s *Server) recipientRoutes(g group) {
 	route(g, "PUT /v1/recipients/{id}", http.StatusOK, "Save a recipient", func(ctx context.Context, in *putByID[recipient.Profile]) (*body[savedRecipient], error) {
 		r, err := s.Recipients.Put(ctx, wire.ID(in.ID), in.Body)
-		return reply(describeRecipient(r), err)
-	})
-	route(g, "GET /v1/recipients/{id}", http.StatusOK, "Get a recipient", func(ctx context.Context, in *byID) (*body[savedRecipient], error) {
-		r, err := s.Recipients.Get(ctx, wire.ID(in.ID))
-		if err == nil && !r.Registered() {
-			err = problem.NotFound.New("no recipient is registered under this ID")
-		}
 		return reply(describeRecipient(r), err)
 	})
 	route(g, "POST /v1/recipients/{id}/tokens", http.StatusCreated, "Issue a reader token", func(ctx context.Context, in *putByID[*struct{}]) (*body[auth.Token], error) {

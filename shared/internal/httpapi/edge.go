@@ -14,8 +14,8 @@ import (
 
 	"github.com/rs/cors"
 
+	"github.com/belfry-notify/belfry/shared/internal/auth"
 	"github.com/belfry-notify/belfry/shared/internal/problem"
-	"github.com/belfry-notify/belfry/shared/internal/wire"
 )
 
 // API Gateway gives up after 30 s, and its own error is no problem document.
@@ -28,7 +28,7 @@ const TraceHeader = "X-Trace-Id"
 type exchange struct {
 	http.ResponseWriter
 	traceID string
-	reader  wire.ID
+	reader  auth.Reader
 	status  int
 	// code and failure are for the log line.
 	code    string

@@ -123,7 +123,7 @@ func (x *exchange) reject(status int, message string, errs []error) *Problem {
 		return x.refuse(problem.MalformedJSON.New("the body is empty; send a JSON object"))
 	}
 	code := problem.InvalidField
-	if x.reader != "" {
+	if x.reader.ID != "" {
 		code = problem.InvalidParameter
 	}
 	var faults []Fault

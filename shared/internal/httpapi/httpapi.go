@@ -17,6 +17,7 @@ import (
 	"github.com/belfry-notify/belfry/shared/internal/auth"
 	"github.com/belfry-notify/belfry/shared/internal/digest"
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/erase"
 	"github.com/belfry-notify/belfry/shared/internal/event"
 	"github.com/belfry-notify/belfry/shared/internal/inbox"
 	"github.com/belfry-notify/belfry/shared/internal/ingest"
@@ -42,6 +43,7 @@ type Server struct {
 	Hub         *live.Hub
 	Preferences *preference.Store
 	Digests     *digest.Planner
+	Eraser      *erase.Eraser
 	Monitor     *ops.Monitor
 	Explainer   *ops.Explainer
 	// LiveURL is empty if there is no WebSocket API.
@@ -60,11 +62,12 @@ const (
 func (s *Server) Handler() http.Handler {
 	mux := http.NewServeMux()
 	api := humago.New(mux, humaConfig())
-	producer := group{api, "Producer", producerScheme, func(ctx context.Context, credential string) (wire.ID, error) {
-		return "", s.Gate.Producer(ctx, credential)
+	producer := group{api, "Producer", producerScheme, func(ctx context.Context, credential string) (auth.Reader, error) {
+		return auth.Reader{}, s.Gate.Producer(ctx, credential)
 	}}
 	s.kindRoutes(producer)
 	s.recipientRoutes(producer)
+	s.peopleRoutes(producer)
 	s.scopeRoutes(producer)
 	s.eventRoutes(producer)
 	s.bulkRoutes(producer)
@@ -134,7 +137,7 @@ type group struct {
 	tag    string
 	scheme string
 	// authenticate returns the reader, on a reader's route.
-	authenticate func(ctx context.Context, credential string) (wire.ID, error)
+	authenticate func(ctx context.Context, credential string) (auth.Reader, error)
 }
 
 // route registers a handler for a pattern such as "GET /healthz".
@@ -148,7 +151,7 @@ func route[In, Out any](g group, pattern string, status int, summary string, han
 		op.Security, op.Middlewares = []map[string][]string{{g.scheme: {}}}, huma.Middlewares{g.guard}
 	}
 	huma.Register(g.api, op, func(ctx context.Context, in *In) (*Out, error) {
-		out, err := handle(ctx, in)
+		out, err := handle(inbox.SignedInAt(ctx, exchangeOf(ctx).reader.IssuedAt), in)
 		if err != nil {
 			return nil, exchangeOf(ctx).refuse(err)
 		}
@@ -171,7 +174,7 @@ func (g group) guard(ctx huma.Context, next func(huma.Context)) {
 	next(ctx)
 }
 
-func readerOf(ctx context.Context) wire.ID { return exchangeOf(ctx).reader }
+func readerOf(ctx context.Context) wire.ID { return exchangeOf(ctx).reader.ID }
 
 // body is a response that is only a body.
 type body[T any] struct{ Body T }

@@ -63,7 +63,12 @@ func (s *Server) unsubscribe(ctx context.Context, token string, act bool) (*docu
 	if !valid {
 		page.Status = http.StatusNotFound
 	} else if act {
-		if err := s.Preferences.Unsubscribe(ctx, reader, category); err != nil {
+		// An old mail's link must not bring back an item for someone who was erased.
+		account, err := s.Recipients.Get(ctx, reader)
+		if err == nil && account.Erasure == "" {
+			err = s.Preferences.Unsubscribe(ctx, reader, category)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

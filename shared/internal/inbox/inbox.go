@@ -33,15 +33,25 @@ type Inbox struct {
 	Now func() time.Time
 }
 
-// Admit refuses a reader who is inactive, or who has nothing saved while the
+type signedIn struct{}
+
+// SignedInAt tells Admit when the reader's token was issued.
+func SignedInAt(ctx context.Context, at time.Time) context.Context {
+	return context.WithValue(ctx, signedIn{}, at)
+}
+
+// Admit refuses a reader who is inactive or erased, or who has nothing saved while the
 // inbox is off.
 func (b *Inbox) Admit(ctx context.Context, reader wire.ID) error {
+	signedInAt, _ := ctx.Value(signedIn{}).(time.Time)
 	r, err := b.Recipients.Get(ctx, reader)
 	switch {
 	case err != nil:
 		return err
-	case r.Inactive:
+	case r.Inactive || r.Erasure != "":
 		return problem.ReaderInactive.New("this account is inactive")
+	case r.Voids(signedInAt):
+		return problem.Unauthenticated.New("the token is from before this ID was erased, or has no iat to show otherwise; get a new one")
 	case !b.Off:
 		return nil
 	}

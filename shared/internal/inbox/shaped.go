@@ -47,9 +47,9 @@ func (b *Inbox) Shape(ctx context.Context, reader wire.ID, ids []string) (map[st
 	return byID, err
 }
 
-// Recent returns the reader's newest rows, on any tab.
-func (b *Inbox) Recent(ctx context.Context, reader wire.ID, limit int) ([]Shaped, error) {
-	rows, err := b.Rows.older(ctx, reader, false, "", limit)
+// Recent returns the reader's newest rows on any tab, after the given one if any.
+func (b *Inbox) Recent(ctx context.Context, reader wire.ID, after string, limit int) ([]Shaped, error) {
+	rows, err := b.Rows.older(ctx, reader, false, after, limit)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/belfry-notify/belfry/shared/internal/intake"
 	"github.com/belfry-notify/belfry/shared/internal/kind"
 	"github.com/belfry-notify/belfry/shared/internal/problem"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
 )
 
 const inboxOff = "the inbox is switched off"
@@ -38,10 +39,20 @@ func (c *Capture) adopt(ctx context.Context, it *item) (v verdict, err error) {
 	}
 	switch body := it.body.(type) {
 	case *intake.RecipientChange:
+		if erased, err := c.anyErased(ctx, []wire.ID{body.ID}, it.occurredAt()); erased || err != nil {
+			return v, err
+		}
+		body.MadeAt = it.occurredAt()
 		_, err = c.Recipients.Put(ctx, body.ID, body.Profile)
+		if refusal, waits := errors.AsType[*problem.Error](err); waits {
+			return verdict{reason: refusal.Detail}, nil
+		}
 	case *intake.ScopeChange:
 		_, err = c.Scopes.Put(ctx, body.Scope)
 	case *intake.MemberChange:
+		if erased, err := c.anyErased(ctx, []wire.ID{body.Recipient}, it.occurredAt()); erased || err != nil {
+			return v, err
+		}
 		_, err = c.Scopes.PutMember(ctx, body.Member)
 	case *event.Command:
 		// Sightings come in bulk and in no order, so they can make way.
@@ -56,7 +67,7 @@ func (c *Capture) adopt(ctx context.Context, it *item) (v verdict, err error) {
 func (c *Capture) adoptEvent(ctx context.Context, it *item, e *event.Event) (verdict, error) {
 	mine := event.Record{ID: e.ID(), Kind: e.Kind, SourceID: e.SourceID, Scope: e.Scope, State: event.Failed}
 	if it.fault == nil {
-		mine = event.NewRecord(e, it.occurredAt(), it.adoptedAt)
+		mine = it.record(e)
 	} else {
 		mine.Reason = it.fault.Error()
 	}
@@ -64,6 +75,9 @@ func (c *Capture) adoptEvent(ctx context.Context, it *item, e *event.Event) (ver
 	switch {
 	case err != nil:
 		return verdict{}, err
+	case record.Digest != mine.Digest && it.fault != nil:
+		// It has been corrected since.
+		return verdict{}, nil
 	case record.Digest != mine.Digest:
 		c.Log.WarnContext(ctx, "dropped an event whose identity was taken by different content", "event", record.ID)
 		return verdict{writes: []dynamo.Write{c.Events.Conflict(record)}}, nil
@@ -76,7 +90,7 @@ func (c *Capture) adoptEvent(ctx context.Context, it *item, e *event.Event) (ver
 
 	record, k, err := c.pinKind(ctx, record, e)
 	if _, unfit := errors.AsType[*problem.Error](err); unfit || errors.Is(err, dynamo.ErrFormat) {
-		return c.wait(record, err.Error(), time.Time{}), nil
+		return c.unfit(ctx, it, record, e, err)
 	}
 	if err != nil {
 		return verdict{}, err
@@ -86,7 +100,28 @@ func (c *Capture) adoptEvent(ctx context.Context, it *item, e *event.Event) (ver
 			return verdict{}, err
 		}
 	}
+	if err := c.noteSubjects(ctx, record, e); err != nil {
+		return verdict{}, err
+	}
 	return c.expand(ctx, it, record, k, e)
+}
+
+// unfit decides about an event that its kind will not take as things stand.
+func (c *Capture) unfit(ctx context.Context, it *item, record *event.Record, e *event.Event, cause error) (verdict, error) {
+	// Its readers are better off knowing the kind's label than nothing.
+	if refusal, _ := errors.AsType[*problem.Error](cause); it.stage == mandatoryEvents && !record.NoticesOwed && refusal != nil && refusal.Code == problem.Unrenderable {
+		k, err := c.Kinds.Current(ctx, record.Kind, enabled)
+		if err == nil {
+			err = c.owe(ctx, it, record, k, e)
+		}
+		if err != nil {
+			return verdict{}, err
+		}
+	}
+	if record.WithdrawnAt != nil && (it.stage != mandatoryEvents || record.NoticesOwed) {
+		return verdict{writes: []dynamo.Write{c.Events.Finish(record, 0, len(e.To.Recipients))}}, nil
+	}
+	return c.wait(record, cause.Error(), time.Time{}), nil
 }
 
 // pinKind returns the revision that the event is shown with, fixing it if need be.

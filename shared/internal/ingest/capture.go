@@ -117,7 +117,7 @@ func (c *Capture) work(ctx context.Context, held []*lease.Lease) (summary Summar
 	}
 
 	var mu sync.Mutex
-	for stage := mandatoryEvents; stage <= commands; stage++ {
+	for stage := recipientChanges; stage <= commands; stage++ {
 		var group errgroup.Group
 		group.SetLimit(itemsAtOnce)
 		if stage == commands {

@@ -27,7 +27,10 @@ func (c *Commands) Submit(ctx context.Context, command *event.Command) error {
 	}
 	mark := event.Mark{Seen: command.Verb == event.Read, Withdrawn: command.Verb == event.Withdraw}
 	if command.Verb == event.Resolve {
-		mark.Resolution = &event.Resolution{At: c.Now(), Reason: command.Reason, Transition: command.Transition, By: command.By}
+		mark.Resolution = &event.Resolution{At: c.Now(), Reason: command.Reason, Transition: command.Transition}
+		if command.By != "" {
+			mark.Resolution.By = wire.ID(wire.Hash(string(command.By)))
+		}
 	}
 	switch {
 	case command.Recipients != nil:

@@ -22,9 +22,10 @@ import (
 type stage int
 
 const (
-	// Security notices wait for nothing.
-	mandatoryEvents stage = iota
-	// A grant comes before the event that was committed with it,
+	// A security notice waits only for the addresses that it is owed to.
+	recipientChanges stage = iota
+	mandatoryEvents
+	// A grant comes before the events of its batch,
 	directoryChanges
 	otherEvents
 	// and an event before the command that answers it.
@@ -86,7 +87,7 @@ func (c *Capture) parse(ctx context.Context, stored dynamo.Item) (*item, error) 
 	case it.Type == intake.Event:
 		return it, c.parseEvent(ctx, it)
 	case it.Type == intake.Recipient:
-		it.body = new(intake.RecipientChange)
+		it.body, it.stage = new(intake.RecipientChange), recipientChanges
 	case it.Type == intake.Scope:
 		it.body = new(intake.ScopeChange)
 	case it.Type == intake.Member:

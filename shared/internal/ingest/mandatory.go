@@ -20,13 +20,13 @@ type unadopted struct {
 }
 
 // AdoptMandatory adopts the mandatory events in the intake table, parked ones
-// too, and touches nothing else.
+// too, after the changes of recipients that decide their addresses.
 func (c *Capture) AdoptMandatory(ctx context.Context) error {
-	waiting, err := c.unadopted(ctx)
+	changes, waiting, err := c.unadopted(ctx)
 	if err != nil {
 		return err
 	}
-	for batch := range slices.Chunk(waiting, sweepBatch) {
+	for batch := range slices.Chunk(slices.Concat(changes, waiting), sweepBatch) {
 		held, err := worker.Claim(ctx, batch, func(u unadopted) (*lease.Lease, error) { return c.Queue.ClaimEarly(ctx, u.key) })
 		if c.work(ctx, held); err != nil {
 			return err
@@ -37,7 +37,7 @@ func (c *Capture) AdoptMandatory(ctx context.Context) error {
 
 // WaitingMandatory describes the events that AdoptMandatory would try.
 func (c *Capture) WaitingMandatory(ctx context.Context) ([]notice.Owed, error) {
-	waiting, err := c.unadopted(ctx)
+	_, waiting, err := c.unadopted(ctx)
 	owed := make([]notice.Owed, len(waiting))
 	for i, u := range waiting {
 		owed[i] = u.owed
@@ -45,19 +45,23 @@ func (c *Capture) WaitingMandatory(ctx context.Context) ([]notice.Owed, error) {
 	return owed, err
 }
 
-func (c *Capture) unadopted(ctx context.Context) ([]unadopted, error) {
+func (c *Capture) unadopted(ctx context.Context) (changes, waiting []unadopted, _ error) {
 	all, err := c.Queue.List(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var mu sync.Mutex
-	var waiting []unadopted
 	err = dynamo.Each(ctx, all, func(ctx context.Context, listed lease.Status) error {
 		stored, err := c.Events.DB.Get(ctx, c.Table, listed.Key)
 		if stored == nil {
 			return err
 		}
 		it, err := c.parse(ctx, stored)
+		if it.stage == recipientChanges {
+			mu.Lock()
+			defer mu.Unlock()
+			changes = append(changes, unadopted{key: listed.Key})
+		}
 		if it.stage != mandatoryEvents {
 			return err
 		}
@@ -73,5 +77,5 @@ func (c *Capture) unadopted(ctx context.Context) ([]unadopted, error) {
 		return nil
 	})
 	slices.SortFunc(waiting, func(a, b unadopted) int { return a.owed.OccurredAt.Compare(b.owed.OccurredAt) })
-	return waiting, err
+	return changes, waiting, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/belfry-notify/belfry/shared/internal/event"
 	"github.com/belfry-notify/belfry/shared/internal/fanout"
 	"github.com/belfry-notify/belfry/shared/internal/intake"
+	"github.com/belfry-notify/belfry/shared/internal/keyring"
 	"github.com/belfry-notify/belfry/shared/internal/kind"
 	"github.com/belfry-notify/belfry/shared/internal/problem"
 )
@@ -27,9 +28,11 @@ type Acceptance struct {
 
 // Poster accepts events over HTTP.
 type Poster struct {
-	Events      *event.Store
-	Kinds       *kind.Store
-	Keys        *idempotency.Store
+	Events *event.Store
+	Kinds  *kind.Store
+	// Keys takes its secret from Signing.
+	Keys        idempotency.Store
+	Signing     *keyring.Ring
 	IntakeTable string
 	InboxOff    bool
 	// NoRunner is set if nothing is configured to deliver security notices.
@@ -40,10 +43,28 @@ type Poster struct {
 // Post commits an event, its intake item and its answer together. Body is the
 // JSON that e was decoded from.
 func (p *Poster) Post(ctx context.Context, key idempotency.Key, body []byte, e *event.Event) (answer idempotency.Answer, err error) {
+	keys := p.Keys
+	keys.Secret = []byte(p.Signing.Current(ctx))
+	if answer, err = p.post(ctx, &keys, key, body, e); !errors.Is(err, idempotency.ErrKeyReuse) {
+		return answer, err
+	}
+	// The first request may have been fingerprinted on the other side of a rotation.
+	p.Signing.Accepts(ctx, func(secret string) bool {
+		keys.Secret = []byte(secret)
+		first, found, lookupErr := keys.Lookup(ctx, key, body)
+		if found || lookupErr != nil {
+			answer, err = first, lookupErr
+		}
+		return !errors.Is(err, idempotency.ErrKeyReuse)
+	})
+	return answer, err
+}
+
+func (p *Poster) post(ctx context.Context, keys *idempotency.Store, key idempotency.Key, body []byte, e *event.Event) (answer idempotency.Answer, err error) {
 	k, err := p.admit(ctx, e)
 	if _, refused := errors.AsType[*problem.Error](err); refused {
 		// A retry gets its first answer, whatever has been switched off since.
-		if first, found, lookupErr := p.Keys.Lookup(ctx, key, body); found || lookupErr != nil {
+		if first, found, lookupErr := keys.Lookup(ctx, key, body); found || lookupErr != nil {
 			return first, lookupErr
 		}
 	}
@@ -56,7 +77,7 @@ func (p *Poster) Post(ctx context.Context, key idempotency.Key, body []byte, e *
 	record.Revision = k.Revision
 	receipt := Acceptance{ID: record.ID, State: record.State, Warnings: p.warnings(k)}
 	stands, inserted, err := p.Events.Insert(ctx, record, func(ctx context.Context, insert dynamo.Write) (_ dynamo.Item, err error) {
-		answer, err = p.Keys.Commit(ctx, key, body, receipt.answer(), insert, intake.Put(p.IntakeTable, intake.Event, body, now))
+		answer, err = keys.Commit(ctx, key, body, receipt.answer(), insert, intake.Put(p.IntakeTable, intake.Event, body, now))
 		return nil, err
 	})
 	switch {
@@ -66,7 +87,7 @@ func (p *Poster) Post(ctx context.Context, key idempotency.Key, body []byte, e *
 		return answer, problem.EventConflict.At("sourceId", "was used before in this kind and scope, with different content; give a new event a new source ID")
 	}
 	receipt.State, receipt.Duplicate = stands.Status().State, true
-	return p.Keys.Commit(ctx, key, body, receipt.answer())
+	return keys.Commit(ctx, key, body, receipt.answer())
 }
 
 func (p *Poster) admit(ctx context.Context, e *event.Event) (*kind.Kind, error) {

@@ -42,27 +42,29 @@ type Hub struct {
 }
 
 type entry struct {
-	Reader wire.ID   `dynamodbav:"reader"`
-	Since  time.Time `dynamodbav:"since"`
-	TTL    int64     `dynamodbav:"ttl"`
+	// Partition stands for the reader, whose ID a ticket must not outlast.
+	Partition string    `dynamodbav:"partition"`
+	Since     time.Time `dynamodbav:"since"`
+	TTL       int64     `dynamodbav:"ttl"`
 }
 
-func (h *Hub) put(ctx context.Context, key dynamo.Item, reader wire.ID, life time.Duration) error {
+func (h *Hub) put(ctx context.Context, key dynamo.Item, partition string, life time.Duration) error {
 	now := h.Now()
-	return h.DB.Write(ctx, dynamo.Put(h.Table, dynamo.Encode(key, entry{reader, now, now.Add(life).Unix()}), dynamo.Always))
+	return h.DB.Write(ctx, dynamo.Put(h.Table, dynamo.Encode(key, entry{partition, now, now.Add(life).Unix()}), dynamo.Always))
 }
 
 func ticketKey(ticket string) dynamo.Item { return dynamo.Key("ticket#"+wire.Hash(ticket), "ticket") }
 
 const connectionPrefix = "connection#"
 
-func connectionsOf(reader wire.ID) string { return "live#" + string(reader) }
+// Partition is the partition key of a reader's connections.
+func Partition(reader wire.ID) string { return "live#" + wire.Hash(string(reader)) }
 
 // Ticket returns a secret that opens one connection within a minute. It stands
 // in for the reader's token, which must not sit in a URL.
 func (h *Hub) Ticket(ctx context.Context, reader wire.ID) (string, error) {
 	ticket := rand.Text()
-	if err := h.put(ctx, ticketKey(ticket), reader, ticketLife); err != nil {
+	if err := h.put(ctx, ticketKey(ticket), Partition(reader), ticketLife); err != nil {
 		return "", fmt.Errorf("store a ticket: %w", err)
 	}
 	return ticket, nil
@@ -77,11 +79,11 @@ func (h *Hub) Connect(ctx context.Context, ticket, connection string) error {
 	if err != nil {
 		return fmt.Errorf("spend a ticket: %w", err)
 	}
-	reader := wire.ID(dynamo.Text(spent, "reader"))
-	if reader == "" || dynamo.Expired(spent, h.Now()) {
+	partition := dynamo.Text(spent, "partition")
+	if partition == "" || dynamo.Expired(spent, h.Now()) {
 		return ErrBadTicket
 	}
-	if err := h.put(ctx, dynamo.Key(connectionsOf(reader), connectionPrefix+connection), reader, connectionLife); err != nil {
+	if err := h.put(ctx, dynamo.Key(partition, connectionPrefix+connection), partition, connectionLife); err != nil {
 		return fmt.Errorf("store a connection: %w", err)
 	}
 	return nil
@@ -99,7 +101,7 @@ func (h *Hub) Hint(ctx context.Context, readers []wire.ID) {
 }
 
 func (h *Hub) hint(ctx context.Context, reader wire.ID) error {
-	items, err := h.DB.Query(ctx, dynamo.Query{Table: h.Table, Where: dynamo.Prefixed(connectionsOf(reader), connectionPrefix)})
+	items, err := h.DB.Query(ctx, dynamo.Query{Table: h.Table, Where: dynamo.Prefixed(Partition(reader), connectionPrefix)})
 	if err != nil {
 		return fmt.Errorf("list connections: %w", err)
 	}
@@ -110,7 +112,7 @@ func (h *Hub) hint(ctx context.Context, reader wire.ID) error {
 		if dynamo.Expired(item, h.Now()) || dynamo.Decode(item, &e) != nil {
 			continue
 		}
-		ref := dynamo.Ref{Table: h.Table, PK: connectionsOf(reader), SK: dynamo.Text(item, "sk")}
+		ref := dynamo.Ref{Table: h.Table, PK: Partition(reader), SK: dynamo.Text(item, "sk")}
 		gone, err := h.Post(ctx, strings.TrimPrefix(ref.SK, connectionPrefix))
 		if failures = append(failures, err); gone && h.Now().Sub(e.Since) > handshake {
 			stale = append(stale, ref)

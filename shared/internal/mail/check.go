@@ -131,7 +131,7 @@ func (c *Checker) Check(ctx context.Context, s *Standing, rowIDs []string, oldes
 
 func (s *Standing) obstacle(n *inbox.Shaped) Reason {
 	switch {
-	case s.Inactive:
+	case s.Inactive || s.Erasure != "":
 		return Inactive
 	case n.Withdrawn:
 		return Withdrawn

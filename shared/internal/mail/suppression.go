@@ -72,6 +72,11 @@ func (s *Suppressions) Lift(ctx context.Context, address string) (*Suppression, 
 	return lifted, s.write(ctx, address, word, dynamo.Always)
 }
 
+// Forget removes all that is known of an address.
+func (s *Suppressions) Forget(ctx context.Context, address string) error {
+	return s.DB.Write(ctx, dynamo.Delete(s.Table, suppressionKey(address), dynamo.Always))
+}
+
 func (s *Suppressions) write(ctx context.Context, address string, word lastWord, condition expression.ConditionBuilder) error {
 	err := dynamo.IgnoreRefusal(s.DB.Write(ctx, dynamo.Update(s.Table, suppressionKey(address), dynamo.Assign(word, "reason", "ttl"), condition)))
 	if err != nil {

@@ -103,14 +103,14 @@ func (s *Store) Owe(ctx context.Context, notices []Notice, due time.Time) ([]str
 }
 
 // settled is the step that ends a notice. Its row stays, as a receipt and to
-// refuse a replay of its event, but without the address or the content.
+// refuse a replay of its event, but without the person or the content.
 func (s *Store) settled(receipt string) lease.Step {
 	now := s.now()
 	step := lease.Finish().
 		Set("settledAt", dynamo.S(now.UTC().Format(time.RFC3339Nano))).
 		Set("receipt", dynamo.S(receipt)).
 		Set("ttl", dynamo.N(now.Add(s.retention).Unix()))
-	for _, personal := range []string{"name", "address", "evidence", "subject", "details", "links"} {
+	for _, personal := range []string{"recipient", "name", "address", "evidence", "subject", "details", "links"} {
 		step = step.Set(personal, nil)
 	}
 	return step

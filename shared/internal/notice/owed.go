@@ -112,14 +112,38 @@ func (s *Store) Mark(ctx context.Context, reference string) error {
 	if !wire.IsHash(reference) {
 		return ErrNotOwed
 	}
-	l, err := s.retries.ClaimEarly(ctx, key(reference))
-	switch {
+	switch err := s.end(ctx, reference, "marked by an operator"); {
 	case errors.Is(err, lease.ErrHeld):
 		return ErrHeld
 	case errors.Is(err, lease.ErrRefused):
 		return ErrNotOwed
-	case err != nil:
+	default:
 		return err
 	}
-	return l.Commit(ctx, s.settled("marked by an operator"))
+}
+
+// Forget reports whether a person is still owed a notice or, with force, ends
+// their notices undelivered.
+func (s *Store) Forget(ctx context.Context, person wire.ID, force bool) (stillOwed bool, err error) {
+	owed, err := s.Owed(ctx)
+	for _, n := range owed {
+		if n.Recipient != string(person) {
+			continue
+		}
+		if !force {
+			return true, nil
+		}
+		if err := s.end(ctx, n.Reference, "not delivered: the recipient was erased"); err != nil && !errors.Is(err, lease.ErrGone) {
+			return true, err
+		}
+	}
+	return false, err
+}
+
+func (s *Store) end(ctx context.Context, reference, receipt string) error {
+	l, err := s.retries.ClaimEarly(ctx, key(reference))
+	if err != nil {
+		return err
+	}
+	return l.Commit(ctx, s.settled(receipt))
 }

@@ -60,7 +60,7 @@ func (x *Explainer) Recent(ctx context.Context, reader wire.ID, limit int) (Hist
 	if err != nil {
 		return History{}, err
 	}
-	rows, err := x.Checker.Inbox.Recent(ctx, reader, limit)
+	rows, err := x.Checker.Inbox.Recent(ctx, reader, "", limit)
 	if err != nil {
 		return History{}, err
 	}
@@ -97,6 +97,8 @@ func noRow(e *event.Record, s *mail.Standing) string {
 		return "the event was withdrawn"
 	case status.State != event.Done:
 		return fmt.Sprintf("the event is %s: %s", status.State, cmp.Or(status.Reason, "its rows are on their way"))
+	case s.Voids(e.OccurredAt):
+		return "the recipient was erased"
 	case s.Inactive:
 		return "the account is inactive"
 	}

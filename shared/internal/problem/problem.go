@@ -14,27 +14,28 @@ type Code struct {
 
 // The catalogue.
 var (
-	MalformedJSON    = Code{"MALFORMED_JSON", http.StatusBadRequest}
-	InvalidParameter = Code{"INVALID_PARAMETER", http.StatusBadRequest}
-	InvalidCursor    = Code{"INVALID_CURSOR", http.StatusBadRequest}
-	KeyMissing       = Code{"IDEMPOTENCY_KEY_MISSING", http.StatusBadRequest}
-	KeyInvalid       = Code{"IDEMPOTENCY_KEY_INVALID", http.StatusBadRequest}
-	Unauthenticated  = Code{"UNAUTHENTICATED", http.StatusUnauthorized}
-	TokenExpired     = Code{"TOKEN_EXPIRED", http.StatusUnauthorized}
-	ReaderInactive   = Code{"READER_INACTIVE", http.StatusForbidden}
-	NotFound         = Code{"NOT_FOUND", http.StatusNotFound}
-	MethodNotAllowed = Code{"METHOD_NOT_ALLOWED", http.StatusMethodNotAllowed}
-	PreferencesStale = Code{"PREFERENCES_STALE", http.StatusConflict}
-	BodyTooLarge     = Code{"BODY_TOO_LARGE", http.StatusRequestEntityTooLarge}
-	InvalidField     = Code{"INVALID_FIELD", http.StatusUnprocessableEntity}
-	UnknownKind      = Code{"UNKNOWN_KIND", http.StatusUnprocessableEntity}
-	KindDisabled     = Code{"KIND_DISABLED", http.StatusUnprocessableEntity}
-	Unrenderable     = Code{"UNRENDERABLE", http.StatusUnprocessableEntity}
-	EventConflict    = Code{"EVENT_CONFLICT", http.StatusUnprocessableEntity}
-	KeyReuse         = Code{"IDEMPOTENCY_KEY_REUSE", http.StatusUnprocessableEntity}
-	Internal         = Code{"INTERNAL_ERROR", http.StatusInternalServerError}
-	Unavailable      = Code{"SERVICE_UNAVAILABLE", http.StatusServiceUnavailable}
-	InboxOff         = Code{"INBOX_OFF", http.StatusServiceUnavailable}
+	MalformedJSON     = Code{"MALFORMED_JSON", http.StatusBadRequest}
+	InvalidParameter  = Code{"INVALID_PARAMETER", http.StatusBadRequest}
+	InvalidCursor     = Code{"INVALID_CURSOR", http.StatusBadRequest}
+	KeyMissing        = Code{"IDEMPOTENCY_KEY_MISSING", http.StatusBadRequest}
+	KeyInvalid        = Code{"IDEMPOTENCY_KEY_INVALID", http.StatusBadRequest}
+	Unauthenticated   = Code{"UNAUTHENTICATED", http.StatusUnauthorized}
+	TokenExpired      = Code{"TOKEN_EXPIRED", http.StatusUnauthorized}
+	ReaderInactive    = Code{"READER_INACTIVE", http.StatusForbidden}
+	NotFound          = Code{"NOT_FOUND", http.StatusNotFound}
+	MethodNotAllowed  = Code{"METHOD_NOT_ALLOWED", http.StatusMethodNotAllowed}
+	PreferencesStale  = Code{"PREFERENCES_STALE", http.StatusConflict}
+	ErasureInProgress = Code{"ERASURE_IN_PROGRESS", http.StatusConflict}
+	BodyTooLarge      = Code{"BODY_TOO_LARGE", http.StatusRequestEntityTooLarge}
+	InvalidField      = Code{"INVALID_FIELD", http.StatusUnprocessableEntity}
+	UnknownKind       = Code{"UNKNOWN_KIND", http.StatusUnprocessableEntity}
+	KindDisabled      = Code{"KIND_DISABLED", http.StatusUnprocessableEntity}
+	Unrenderable      = Code{"UNRENDERABLE", http.StatusUnprocessableEntity}
+	EventConflict     = Code{"EVENT_CONFLICT", http.StatusUnprocessableEntity}
+	KeyReuse          = Code{"IDEMPOTENCY_KEY_REUSE", http.StatusUnprocessableEntity}
+	Internal          = Code{"INTERNAL_ERROR", http.StatusInternalServerError}
+	Unavailable       = Code{"SERVICE_UNAVAILABLE", http.StatusServiceUnavailable}
+	InboxOff          = Code{"INBOX_OFF", http.StatusServiceUnavailable}
 )
 
 // Error is a refusal. Its text is shown to the caller, stored as the reason

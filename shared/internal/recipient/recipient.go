@@ -27,6 +27,8 @@ type Profile struct {
 	Emails  []string `json:"emails,omitempty" doc:"Up to 10 addresses. Security notices go to all, opt-in mail to the first."`
 	Active  *bool    `json:"active,omitempty" doc:"The default is true."`
 	Version *int64   `json:"version,omitempty" doc:"The app's own version of this recipient. A change that is not newer is ignored."`
+	// MadeAt is when the app made a change that has reached Belfry later.
+	MadeAt time.Time `json:"-"`
 }
 
 // Normalize checks the profile and gives each address one spelling.
@@ -52,6 +54,8 @@ type Patch struct {
 	Emails  *[]string `json:"emails,omitempty" doc:"Replaces the addresses; an empty list removes them."`
 	Active  *bool     `json:"active,omitempty"`
 	Version *int64    `json:"version,omitempty" doc:"The app's own version of this recipient. A change that is not newer is ignored."`
+
+	madeAt time.Time
 }
 
 // Check refuses a patch that no recipient could take.
@@ -60,19 +64,22 @@ func (p Patch) Check() error { return new(p.over(Recipient{})).Normalize() }
 func (p Patch) over(r Recipient) Profile {
 	return Profile{
 		Name: *cmp.Or(p.Name, &r.Name), Emails: *cmp.Or(p.Emails, new(r.Addresses())),
-		Active: cmp.Or(p.Active, new(!r.Inactive)), Version: p.Version,
+		Active: cmp.Or(p.Active, new(!r.Inactive)), Version: p.Version, MadeAt: p.madeAt,
 	}
 }
 
 // Recipient is a stored recipient. The zero value is someone who was never
 // registered: active, and without an address.
 type Recipient struct {
-	ID       wire.ID `dynamodbav:"id"`
+	ID       wire.ID `dynamodbav:"-"`
 	Name     string  `dynamodbav:"name,omitempty"`
 	Inactive bool    `dynamodbav:"inactive,omitempty"`
 	Emails   []Email `dynamodbav:"emails,omitempty"`
 	Former   []Email `dynamodbav:"former,omitempty"`
 	Version  *int64  `dynamodbav:"version,omitempty"`
+	Erasure  Erasure `dynamodbav:"erasure,omitempty"`
+	// ErasedAt is that of the latest erasure, and stays when they register again.
+	ErasedAt *time.Time `dynamodbav:"erasedAt,omitempty"`
 	// Changes counts the writes, each of which is conditional on the last.
 	Changes int64 `dynamodbav:"changes"`
 }
@@ -84,8 +91,8 @@ type Email struct {
 	Until   *time.Time `dynamodbav:"until,omitempty"`
 }
 
-// Registered reports whether the app has ever described the recipient.
-func (r Recipient) Registered() bool { return r.Changes > 0 }
+// Registered reports whether the app has described the recipient, and not erased them.
+func (r Recipient) Registered() bool { return r.Changes > 0 && r.Erasure == "" }
 
 // Has reports whether a change with the given version, if any, is not newer.
 func (r Recipient) Has(version *int64) bool {
@@ -115,9 +122,10 @@ func (r Recipient) AddressesDuring(start, end time.Time) []string {
 
 // with is the recipient after a normalized profile is applied at now.
 func (r Recipient) with(p Profile, now time.Time) Recipient {
-	next := Recipient{ID: r.ID, Name: p.Name, Inactive: !*p.Active, Version: cmp.Or(p.Version, r.Version), Changes: r.Changes + 1}
+	next := Recipient{ID: r.ID, Name: p.Name, Inactive: !*p.Active, Version: cmp.Or(p.Version, r.Version), ErasedAt: r.ErasedAt, Changes: r.Changes + 1}
 	for _, a := range p.Emails {
-		since := now
+		// An address counts from when it was added, but until its removal is known here.
+		since := cmp.Or(p.MadeAt, now)
 		if i := slices.IndexFunc(r.Emails, func(e Email) bool { return address.Same(e.Address, a) }); i >= 0 {
 			since = r.Emails[i].Since
 		}

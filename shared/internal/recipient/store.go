@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/problem"
 	"github.com/belfry-notify/belfry/shared/internal/wire"
 )
 
@@ -20,9 +21,10 @@ type Store struct {
 	Now   func() time.Time
 }
 
-// Ref locates a recipient, for a caller that reads many in a batch.
+// Ref locates a recipient, for a caller that reads many in a batch. The key is
+// a hash, because the item outlives an erasure.
 func (s *Store) Ref(id wire.ID) dynamo.Ref {
-	return dynamo.Ref{Table: s.Table, PK: "recipient#" + string(id), SK: "profile"}
+	return dynamo.Ref{Table: s.Table, PK: "profile#" + wire.Hash(string(id)), SK: "profile"}
 }
 
 // Decode reads a recipient's item, which is nil if they are not registered.
@@ -46,7 +48,7 @@ func (s *Store) Put(ctx context.Context, id wire.ID, p Profile) (Recipient, erro
 	if err := p.Normalize(); err != nil {
 		return Recipient{}, err
 	}
-	return s.Merge(ctx, id, Patch{Name: &p.Name, Emails: &p.Emails, Active: p.Active, Version: p.Version})
+	return s.Merge(ctx, id, Patch{Name: &p.Name, Emails: &p.Emails, Active: p.Active, Version: p.Version, madeAt: p.MadeAt})
 }
 
 // Merge is Put for part of a profile.
@@ -56,6 +58,9 @@ func (s *Store) Merge(ctx context.Context, id wire.ID, patch Patch) (Recipient, 
 	}
 	current, err := s.Get(ctx, id)
 	for err == nil {
+		if current.Erasure == Erasing {
+			return Recipient{}, problem.ErasureInProgress.New("this recipient is being erased; register them again once that has finished")
+		}
 		if current.Has(patch.Version) {
 			return current, nil
 		}
@@ -76,10 +81,12 @@ func (s *Store) Merge(ctx context.Context, id wire.ID, patch Patch) (Recipient, 
 
 // save is the writes that replace current, with the entries that lead to it.
 func (s *Store) save(current, next Recipient) []dynamo.Write {
-	update := dynamo.Assign(next, "name", "inactive", "emails", "former")
+	update := dynamo.Assign(next, "name", "inactive", "emails", "former", "version", "erasure")
 	writes := []dynamo.Write{dynamo.Update(s.Table, s.Ref(next.ID).Key(), update, dynamo.Unchanged(current.Changes))}
-	if !current.Registered() {
-		writes = append(writes, s.point(s.Everyone().Ref(next.ID), next.ID))
+	if listed := s.Everyone().Ref(next.ID); !next.Registered() {
+		writes = append(writes, dynamo.Delete(s.Table, listed.Key(), dynamo.Always))
+	} else if !current.Registered() {
+		writes = append(writes, s.point(listed, next.ID))
 	}
 	had, has := s.AddressRefs(current), s.AddressRefs(next)
 	for _, ref := range has {

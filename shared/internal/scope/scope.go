@@ -100,6 +100,10 @@ func (s *Store) Members(ctx context.Context, id wire.ID, r recipient.Range, limi
 	if err != nil {
 		return nil, err
 	}
+	return decodeMembers(items)
+}
+
+func decodeMembers(items []dynamo.Item) ([]Member, error) {
 	members := make([]Member, len(items))
 	for i, item := range items {
 		if err := dynamo.Decode(item, &members[i]); err != nil {
@@ -107,6 +111,15 @@ func (s *Store) Members(ctx context.Context, id wire.ID, r recipient.Range, limi
 		}
 	}
 	return members, nil
+}
+
+// Memberships lists a person's places in scopes, removed ones too. It can lag.
+func (s *Store) Memberships(ctx context.Context, person wire.ID) ([]Member, error) {
+	items, err := s.DB.Query(ctx, dynamo.Query{Table: s.Table, Index: "memberships", Where: expression.Key("recipient").Equal(expression.Value(person)), Stale: true})
+	if err != nil {
+		return nil, fmt.Errorf("list a person's scopes: %w", err)
+	}
+	return decodeMembers(items)
 }
 
 // Put saves or deletes a scope unless its version is stale, and returns what stands.

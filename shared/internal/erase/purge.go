@@ -1,0 +1,89 @@
+package erase
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
+
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/event"
+	"github.com/belfry-notify/belfry/shared/internal/recipient"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+const purgePage = 500
+
+// purge removes all that it finds. It can be cut short and repeated: whatever
+// leads to an item goes after the item does. With force, it does not wait for
+// security notices.
+func (e *Eraser) purge(ctx context.Context, r recipient.Recipient, force bool) (noticesWait bool, err error) {
+	for _, partition := range e.Partitions(r.ID) {
+		if err := e.empty(ctx, partition, nil); err != nil {
+			return false, err
+		}
+	}
+	if err := e.leaveScopes(ctx, r.ID); err != nil {
+		return false, err
+	}
+	// In the order in which work flows, so that none slips past on its way.
+	unadopted, intakeErr := e.Capture.Forget(ctx, r.ID, *r.ErasedAt, force)
+	owed, noticeErr := e.Capture.Deliver.Notices.Forget(ctx, r.ID, force)
+	return unadopted || owed, errors.Join(intakeErr, noticeErr, e.leaveEvents(ctx, r.ID))
+}
+
+// empty deletes a partition, calling before, if set, with each item's sort key.
+func (e *Eraser) empty(ctx context.Context, partition dynamo.Ref, before func(ctx context.Context, sk string) error) error {
+	db := e.Capture.Events.DB
+	for {
+		items, err := db.Query(ctx, dynamo.Query{Table: partition.Table, Where: expression.Key("pk").Equal(expression.Value(partition.PK)), Limit: purgePage})
+		refs := make([]dynamo.Ref, len(items))
+		for i, item := range items {
+			refs[i] = dynamo.Ref{Table: partition.Table, PK: partition.PK, SK: dynamo.Text(item, "sk")}
+		}
+		if err == nil && before != nil {
+			err = dynamo.Each(ctx, refs, func(ctx context.Context, ref dynamo.Ref) error { return before(ctx, ref.SK) })
+		}
+		if err == nil {
+			err = db.DeleteAll(ctx, refs)
+		}
+		if err != nil {
+			return fmt.Errorf("purge a partition: %w", err)
+		}
+		if len(items) < purgePage {
+			return nil
+		}
+	}
+}
+
+func (e *Eraser) leaveScopes(ctx context.Context, person wire.ID) error {
+	scopes := e.Capture.Scopes
+	memberships, err := scopes.Memberships(ctx, person)
+	if err != nil {
+		return err
+	}
+	refs := make([]dynamo.Ref, len(memberships))
+	for i, m := range memberships {
+		refs[i] = scopes.MemberRef(m.Scope, person)
+	}
+	return scopes.DB.DeleteAll(ctx, refs)
+}
+
+func (e *Eraser) leaveEvents(ctx context.Context, person wire.ID) error {
+	events, fanout := e.Capture.Events, e.Capture.Fanout
+	expanding, err := fanout.Unfinished(ctx)
+	errs := []error{err}
+	for _, id := range expanding {
+		errs = append(errs, fanout.Forget(ctx, id, person))
+	}
+	mentions := dynamo.Ref{Table: events.Table, PK: event.MentionsOf(person)}
+	return errors.Join(append(errs, e.empty(ctx, mentions, func(ctx context.Context, sk string) error {
+		role, id, _ := strings.Cut(sk, "#")
+		if event.Role(role) == event.Subject {
+			return events.Redact(ctx, id)
+		}
+		return fanout.Forget(ctx, id, person)
+	}))...)
+}

@@ -1,0 +1,51 @@
+package event
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
+
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+// A mention is written before its event's retention starts, and must outlast it.
+const mentionMargin = 30 * 24 * time.Hour
+
+// Role is how an event involves a person who may have no row of it.
+type Role string
+
+// The roles.
+const (
+	// Subject is someone whom the event's data is about.
+	Subject Role = "subject"
+	// Undecided is someone whom its fan-out lists as skipped.
+	Undecided Role = "undecided"
+)
+
+// MentionsOf is the partition that leads from a person to the events that
+// involve them. Its sort keys are a role, "#" and an event's ID.
+func MentionsOf(person wire.ID) string { return "mention#" + wire.Hash(string(person)) }
+
+// Mention lets an erasure or an export find an event from some people.
+func (s *Store) Mention(ctx context.Context, r *Record, role Role, people []wire.ID) error {
+	ttl := s.TTL() + int64((mentionMargin + max(r.RowTime.Sub(s.Now()), 0)).Seconds())
+	err := dynamo.Each(ctx, people, func(ctx context.Context, person wire.ID) error {
+		item := dynamo.Encode(dynamo.Key(MentionsOf(person), string(role)+"#"+r.ID), struct{}{})
+		item["ttl"] = dynamo.N(ttl)
+		return s.DB.Write(ctx, dynamo.Put(s.Table, item, dynamo.Always))
+	})
+	if err != nil {
+		return fmt.Errorf("note whom event %s involves: %w", r.ID, err)
+	}
+	return nil
+}
+
+// Redact removes an event's data and withdraws it, so that its notices show
+// their label alone.
+func (s *Store) Redact(ctx context.Context, id string) error {
+	update := setOnce("withdrawnAt", s.Now()).Remove(expression.Name("data")).Set(expression.Name("redacted"), expression.Value(true))
+	return dynamo.IgnoreRefusal(s.DB.Write(ctx, dynamo.Update(s.Table, s.Ref(id).Key(), update, dynamo.Absent().Not())))
+}

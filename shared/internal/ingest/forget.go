@@ -1,0 +1,149 @@
+package ingest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/event"
+	"github.com/belfry-notify/belfry/shared/internal/intake"
+	"github.com/belfry-notify/belfry/shared/internal/recipient"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+	"github.com/belfry-notify/belfry/shared/lease"
+)
+
+// noteSubjects lets an erasure find the event, then looks for one that has
+// already passed. Whichever order the two run in, the data goes.
+func (c *Capture) noteSubjects(ctx context.Context, record *event.Record, e *event.Event) error {
+	if err := c.Events.Mention(ctx, record, event.Subject, e.Subjects); err != nil {
+		return err
+	}
+	erased, err := c.anyErased(ctx, e.Subjects, record.OccurredAt)
+	if !erased {
+		return err
+	}
+	record.WithdrawnAt = new(c.Now())
+	return c.Events.Redact(ctx, record.ID)
+}
+
+// anyErased reports whether one of some people has been erased since the given time.
+func (c *Capture) anyErased(ctx context.Context, people []wire.ID, since time.Time) (bool, error) {
+	refs := make([]dynamo.Ref, len(people))
+	for i, id := range people {
+		refs[i] = c.Recipients.Ref(id)
+	}
+	found, err := c.Events.DB.GetAll(ctx, refs)
+	if err != nil {
+		return false, fmt.Errorf("look for erasures: %w", err)
+	}
+	for i, id := range people {
+		r, err := recipient.Decode(id, found[refs[i]])
+		if err != nil || r.ErasedAt != nil && !since.After(*r.ErasedAt) {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
+// Forget takes a person out of the intake items that were recorded before their
+// erasure. Unless force is set, it leaves the mandatory events whose notices are
+// not recorded yet, and reports whether there are any. It returns lease.ErrHeld
+// if a worker holds an item that names them.
+func (c *Capture) Forget(ctx context.Context, person wire.ID, erasedAt time.Time, force bool) (noticesWait bool, err error) {
+	all, err := c.Queue.List(ctx)
+	if err != nil {
+		return false, err
+	}
+	var waiting, held atomic.Bool
+	err = dynamo.Each(ctx, all, func(ctx context.Context, listed lease.Status) error {
+		stored, err := c.Events.DB.Get(ctx, c.Table, listed.Key)
+		if stored == nil {
+			return err
+		}
+		it, err := c.parse(ctx, stored)
+		if err != nil || it.RecordedAt.After(erasedAt) || !it.names(person) {
+			return err
+		}
+		if it.stage == mandatoryEvents && !force {
+			if record, err := c.Events.Get(ctx, it.body.(*event.Event).ID()); err != nil || record == nil || !record.NoticesOwed {
+				waiting.Store(true)
+				return err
+			}
+		}
+		if err := c.rewrite(ctx, listed.Key, person); errors.Is(err, lease.ErrHeld) {
+			held.Store(true)
+		} else if !errors.Is(err, lease.ErrRefused) {
+			return err
+		}
+		return nil
+	})
+	if err == nil && held.Load() {
+		err = lease.ErrHeld
+	}
+	return waiting.Load(), err
+}
+
+func (it *item) names(person wire.ID) bool {
+	if it.fault != nil {
+		// It can never take effect, so a near match costs nothing.
+		quoted, _ := wire.Marshal(person)
+		return bytes.Contains(it.Body, quoted)
+	}
+	switch body := it.body.(type) {
+	case *event.Event:
+		return slices.Contains(slices.Concat(body.To.Recipients, body.To.Except, body.Subjects), person)
+	case *intake.RecipientChange:
+		return body.ID == person
+	case *intake.MemberChange:
+		return body.Recipient == person
+	}
+	// A command is adopted at once, and leaves no ID behind.
+	return false
+}
+
+// rewrite deletes an item or, if it is an event that others still wait for,
+// leaves the person out of it.
+func (c *Capture) rewrite(ctx context.Context, key dynamo.Item, person wire.ID) error {
+	l, err := c.Queue.ClaimEarly(ctx, key)
+	if err != nil {
+		return err
+	}
+	it, _ := c.parse(ctx, l.Row)
+	e, isEvent := it.body.(*event.Event)
+	if !isEvent || it.fault != nil {
+		return l.Commit(ctx, lease.Delete())
+	}
+	it.lease, it.adoptedAt = l, c.Now()
+	mine := it.record(e)
+	if slices.Contains(e.Subjects, person) || slices.Equal(e.To.Recipients, []wire.ID{person}) {
+		record, _, err := c.Events.Insert(ctx, mine, c.Events.Alone)
+		if err == nil && record.Digest == mine.Digest {
+			err = c.Events.Redact(ctx, record.ID)
+		}
+		if err != nil {
+			return err
+		}
+		return c.commit(ctx, it, verdict{writes: []dynamo.Write{c.Events.Finish(&mine, 0, len(e.To.Recipients))}})
+	}
+	isPerson := func(id wire.ID) bool { return id == person }
+	e.To.Recipients, e.To.Except = slices.DeleteFunc(e.To.Recipients, isPerson), slices.DeleteFunc(e.To.Except, isPerson)
+	body, err := wire.Marshal(e)
+	if err != nil {
+		return err
+	}
+	// It is still the same event, though no longer the same text.
+	return l.Commit(ctx, lease.Release().Set("body", dynamo.S(string(body))).Set("digest", dynamo.S(mine.Digest)))
+}
+
+// record is the record of the item's event.
+func (it *item) record(e *event.Event) event.Record {
+	r := event.NewRecord(e, it.occurredAt(), it.adoptedAt)
+	r.Digest = cmp.Or(dynamo.Text(it.lease.Row, "digest"), r.Digest)
+	return r
+}

@@ -1,0 +1,58 @@
+package recipient
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
+
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/wire"
+)
+
+// Erasure is how far the removal of a person's data has come.
+type Erasure string
+
+// The states. Registering again ends the second.
+const (
+	Erasing Erasure = "erasing"
+	Erased  Erasure = "erased"
+)
+
+// Voids reports whether something from the given time, such as an event or a
+// token, is for a person who has been erased.
+func (r Recipient) Voids(at time.Time) bool {
+	return r.Erasure != "" || r.ErasedAt != nil && !at.After(*r.ErasedAt)
+}
+
+// Tombstone turns a recipient into the mark of their erasure, which every
+// writer checks, together with the write that records the rest of the job.
+func (s *Store) Tombstone(ctx context.Context, id wire.ID, job dynamo.Write) (Recipient, error) {
+	current, err := s.Get(ctx, id)
+	for err == nil && current.Erasure != Erasing {
+		now := s.Now()
+		// The addresses stay for now, for a security notice that is still on its way.
+		next := current.with(Profile{Active: new(true)}, now)
+		next.Erasure, next.ErasedAt, next.Version = Erasing, &now, nil
+		writes := slices.Concat(s.save(current, next), []dynamo.Write{job})
+		if err = s.DB.Write(ctx, writes...); err == nil {
+			return next, nil
+		}
+		if obstacle, refused := dynamo.Refused(err, 0); refused {
+			current, err = Decode(id, obstacle)
+		}
+	}
+	if err != nil {
+		return Recipient{}, fmt.Errorf("begin an erasure: %w", err)
+	}
+	return current, nil
+}
+
+// FinishErasure is the write that leaves of a recipient only the time of their
+// erasure, under a hash of their ID.
+func (s *Store) FinishErasure(id wire.ID) dynamo.Write {
+	update := dynamo.Changes(dynamo.Item{"erasure": dynamo.S(string(Erased)), "former": nil})
+	return dynamo.Update(s.Table, s.Ref(id).Key(), update, expression.Name("erasure").Equal(expression.Value(Erasing)))
+}

@@ -1,0 +1,144 @@
+package service_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/belfry-notify/belfry/shared/capture"
+	"github.com/belfry-notify/belfry/shared/service"
+)
+
+// archivist is a deployment with every feature on.
+type archivist struct {
+	*broadcaster
+	sockets *sockets
+	// ticket is one that the traffic has left unused.
+	ticket string
+	// hints receives the path of each post to a socket.
+	hints chan string
+}
+
+func deployEverything(t *testing.T) *archivist {
+	t.Helper()
+	hints := make(chan string, 10)
+	gateway := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { hints <- r.URL.Path }))
+	t.Cleanup(gateway.Close)
+	b := deployFanout(t, "EMAIL=on", "EMAIL_PAUSED=off", "TRANSPORT=ses", "EMAIL_CONFIGURATION_SET=opt-in",
+		"LIVE_URL=wss://sockets.acme.test/live", "LIVE_ENDPOINT="+gateway.URL+"/live")
+	return &archivist{broadcaster: b, sockets: &sockets{belfry: b.belfry}, hints: hints}
+}
+
+// The people in the traffic. Their IDs start with a capital, so that kindOfItem
+// cannot take one for the fixed part of a key.
+var archivedPeople = []string{"Ada", "Lin", "Kim", "Sam", "Bounced", "Gone", "Leaving", "Late"}
+
+// traffic leaves an item of every kind in the tables, with work of every kind
+// unfinished. It returns the IDs of its events.
+func (a *archivist) traffic() (events []string) {
+	a.t.Helper()
+	a.fillDirectory()
+	events = append(events, a.finishSomeWork()...)
+	return append(events, a.leaveWorkPending()...)
+}
+
+func (a *archivist) fillDirectory() {
+	a.putKind("update", object{"label": "Update", "headline": "{{.text}}", "category": "news", "emailContent": "full"})
+	a.producer("PUT /v1/scopes/p1", object{"name": "Apollo", "version": 3}).is(200)
+	a.producer("DELETE /v1/scopes/p2", nil).is(200)
+	a.register("Ada", "former@example.com")
+	a.subscriber("Ada", "immediate").prefer(object{"mutedScopes": []string{"p2"}})
+	a.subscriber("Lin", "daily").prefer(object{"timeZone": "Europe/Berlin", "digestTime": "11:00"})
+	a.subscriber("Kim", "daily").prefer(object{"digestTime": "12:00"})
+	a.producer("PUT /v1/recipients/Sam", object{"name": "Sam Ødegård", "active": false, "version": 7}).is(200)
+	for _, id := range []string{"Bounced", "Gone", "Leaving"} {
+		a.subscriber(id, "immediate")
+	}
+	for _, id := range archivedPeople[:7] {
+		a.join("p1", id, "review")
+	}
+	a.producer("DELETE /v1/scopes/p1/members/Sam?version=2", nil).is(200)
+}
+
+func (a *archivist) finishSomeWork() []string {
+	about := news("note", "About Gone", "Ada", "Gone")
+	about.Subjects = []string{"Gone"}
+	update := a.deliver(inScope("p1", news("update", "Mailed", "Ada", "Lin", "Kim", "Bounced", "Gone", "Leaving")))
+	ids := []string{update, a.deliver(about), a.deliver(news("pin", "Old PIN", "Ada")), a.deliver(release("Released", toMembers))}
+	a.expand()
+	a.runNotices()
+	for _, m := range a.tick() {
+		if m.to == "Bounced@example.com" {
+			a.report(m, "Bounce", a.clock.Now(), object{"bounceType": "Permanent"})
+		}
+	}
+	require.Equal(a.t, []string{"Lin@example.com"}, addresses(a.at("2040-03-01T10:00:00Z")), "a digest")
+
+	ada := a.reader("Ada")
+	ada.ask("PUT /v1/inbox/"+ada.newest().ID+"/dismissed", nil).is(204)
+	answered, withdrawn := a.deliver(news("invitation", "Answered", "Ada", "Lin")), a.deliver(news("note", "Withdrawn", "Ada"))
+	ada.ask("PUT /v1/inbox/"+ada.newest().ID+"/read", nil).is(204)
+	a.tell(answered, "resolve", object{"recipients": []string{"Ada"}, "reason": "completed"})
+	a.tell(withdrawn, "withdraw", object{})
+	// The notices so far keep the revision that this replaces.
+	a.putKind("note", object{"label": "Note", "headline": "Revised: {{.text}}"})
+
+	a.producer("DELETE /v1/recipients/Gone", nil).is(202)
+	for range 10 {
+		a.later(5 * time.Minute)
+	}
+	require.Contains(a.t, a.producer("GET /v1/recipients/Gone", nil).Body, `"erased"`)
+	return append(ids, answered, withdrawn)
+}
+
+func (a *archivist) leaveWorkPending() []string {
+	a.selectors["plan"] = allBut("Kim")
+	undecided := a.deliver(release("Undecided", capture.Audience{Recipients: []string{"Ada", "Kim"}, Selector: "plan"}))
+	a.expand()
+	scheduled := news("note", "Scheduled", "Ada", "Lin")
+	scheduled.DeliverAt = a.clock.Now().Add(time.Hour)
+	ids := []string{undecided, a.deliver(scheduled), a.deliver(release("Expanding", toEveryone))}
+	a.tell(scheduled.ID(), "read", object{"recipients": []string{"Lin"}})
+	ids = append(ids, a.deliver(news("update", "Not mailed yet", "Ada", "Lin")), a.deliver(news("pin", "Owed PIN", "Ada")))
+	a.reader("Kim").prefer(object{"digestTime": "13:00"})
+
+	// What follows stays in intake.
+	ids = append(ids, a.post(news("note", "Posted", "Ada")))
+	captured := news("note", "Captured", "Ada", "Late")
+	a.commit(a.app.Event(captured))
+	a.commit(a.app.Recipient(capture.Recipient{ID: "Late", Emails: []string{"late@example.com"}}))
+	a.commit(a.app.Scope(capture.Scope{ID: "p3", Name: "Gemini"}))
+	a.commit(a.app.Member(capture.Member{Scope: "p3", Recipient: "Late"}))
+	a.commit(a.app.Read(captured.ID(), []string{"Late"}))
+	a.commit(a.app.Resolve(news("invitation", "Answered").ID(), capture.Resolution{Recipients: []string{"Lin"}, Reason: "completed"}))
+	a.commit(a.app.Withdraw(news("note", "Posted").ID(), nil))
+	a.postUnder(archivedKey, news("note", "Keyed", "Lin")).is(202)
+	a.producer("DELETE /v1/recipients/Leaving", nil).is(202)
+
+	a.sockets.live = start(a.belfry, service.Live)
+	require.Equal(a.t, 200, a.sockets.connect(a.sockets.ticket("Ada"), "Tab"))
+	a.ticket = a.sockets.ticket("Lin")
+	return append(ids, captured.ID())
+}
+
+const archivedKey = "a-key-that-was-used-before"
+
+// finishWork runs every function for two days, and returns who was sent what.
+func (a *archivist) finishWork() (sent []string) {
+	a.t.Helper()
+	a.selectors["plan"] = allBut()
+	a.ses.sent()
+	for _, wait := range []time.Duration{1, 5, 5, 5, 5, 5, 5, 5, 30, 120, 24 * 60, 24 * 60} {
+		a.later(wait * time.Minute)
+		a.expand()
+		a.runNotices()
+		for _, m := range a.tick() {
+			sent = append(sent, fmt.Sprint(m.to, ": ", m.GetHeader("Subject")))
+		}
+	}
+	return sent
+}
