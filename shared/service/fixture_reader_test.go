@@ -13,7 +13,12 @@ import (
 
 func start[In, Out any](b *belfry, build func(context.Context, service.Options) (service.Handler[In, Out], error)) service.Handler[In, Out] {
 	b.t.Helper()
-	handler, err := build(b.t.Context(), b.options())
+	options := b.options()
+	options.AWS = new(calls.Wrap(*options.AWS, functionOf(build), options.Env))
+	if b.onLambda {
+		options.Wake = nil
+	}
+	handler, err := build(b.t.Context(), options)
 	require.NoError(b.t, err)
 	return handler
 }

@@ -23,7 +23,10 @@ import (
 	"github.com/belfry-notify/belfry/shared/service"
 )
 
-func TestMain(m *testing.M) { testbed.Main(m) }
+func TestMain(m *testing.M) {
+	testbed.Main(m)
+	checkRights()
+}
 
 const (
 	secretKey    = "producer-key-producer-key-producer-key"
@@ -46,6 +49,8 @@ type belfry struct {
 	// db goes round the faults, as the app and the test do.
 	db  *dynamodb.Client
 	app capture.Intake
+	// onLambda makes handlers wake each other by invoking, as deployed ones do.
+	onLambda bool
 
 	api     service.Handler[events.APIGatewayV2HTTPRequest, events.APIGatewayV2HTTPResponse]
 	capture service.Handler[events.DynamoDBEvent, events.DynamoDBEventResponse]
