@@ -80,7 +80,7 @@ func backlogNotes(backlog client.Backlog) (notes []string) {
 			notes = append(notes, fmt.Sprintf("%s: %d held by %s", q.Name, q.Holders[holder], holder))
 		}
 		for _, r := range q.Reasons {
-			notes = append(notes, fmt.Sprintf("%s: %d waiting (failures: %d): %s", q.Name, r.Count, r.Failures, r.Reason))
+			notes = append(notes, fmt.Sprintf("%s: %d waiting (most failures: %d): %s", q.Name, r.Count, r.Failures, r.Reason))
 		}
 		stuck = stuck || q.Stuck > 0
 	}
