@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"sync"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/belfry-notify/belfry/shared/internal/letter"
 	"github.com/belfry-notify/belfry/shared/internal/problem"
 )
@@ -52,6 +54,13 @@ func (s *Server) mailRoutes(g group) {
 		}
 		return &document{Status: http.StatusOK, Type: "image/png", Cache: "public, max-age=2592000", Body: image}, nil
 	})
+
+	paths := g.api.OpenAPI().Paths
+	for _, op := range []*huma.Operation{paths["/v1/unsubscribe/{token}"].Get, paths["/v1/unsubscribe/{token}"].Post} {
+		op.Responses["200"] = &huma.Response{Description: "A page", Content: map[string]*huma.MediaType{"text/html": {}}}
+		op.Responses["404"] = &huma.Response{Description: "A page that says the link does not work", Content: op.Responses["200"].Content}
+	}
+	paths["/icons/{file}"].Get.Responses["200"] = &huma.Response{Description: "The icon", Content: map[string]*huma.MediaType{"image/png": {}}}
 }
 
 func (s *Server) unsubscribe(ctx context.Context, token string, act bool) (*document, error) {
