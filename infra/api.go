@@ -7,6 +7,8 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsapigatewayv2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsapigatewayv2integrations"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssecretsmanager"
+
+	"github.com/belfry-notify/belfry/shared/schema"
 )
 
 const (
@@ -34,11 +36,14 @@ func (d *deployment) addAPI(liveURL string) {
 	for _, secret := range []awssecretsmanager.ISecret{d.SecretKey, d.ReaderSecret, d.signingKey} {
 		allow(api, *secretARN(secret), "secretsmanager:GetSecretValue")
 	}
-	d.intake.allow(api, "PutItem")
+	d.intake.allow(api, "PutItem", "UpdateItem")
+	d.intake.allowQuery(api, schema.DueIndex().Name)
+	d.work.allowQuery(api, schema.DueIndex().Name)
 	d.inbox.allow(api, "Query", "GetItem", "BatchGetItem", "UpdateItem")
 	d.inbox.allowQuery(api, "unread")
 	d.work.allow(api, "Query", "GetItem", "BatchGetItem", "PutItem", "UpdateItem", "DeleteItem")
 	d.directory.allow(api, "GetItem", "BatchGetItem", "Query", "PutItem", "UpdateItem", "DeleteItem")
+	d.directory.allowQuery(api, "memberships")
 
 	gateway := awsapigatewayv2.NewHttpApi(d.scope, new("HttpApi"), &awsapigatewayv2.HttpApiProps{
 		ApiName:            new(*d.stack().StackName() + "-api"),

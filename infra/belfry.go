@@ -10,6 +10,8 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssecretsmanager"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsses"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
+	"github.com/aws/aws-cdk-go/awscdk/v2/interfaces/interfacesawscloudwatch"
 	"github.com/aws/constructs-go/constructs/v10"
 
 	"github.com/belfry-notify/belfry/shared/schema"
@@ -28,6 +30,8 @@ type Belfry struct {
 	// Fanout is the function that runs selectors. Give it the rights and the
 	// settings that yours need.
 	Fanout awslambda.Function
+	// Alarms is the topic that every alarm goes to.
+	Alarms awssns.ITopic
 
 	intake table
 }
@@ -43,11 +47,19 @@ func New(scope constructs.Construct, id string, props Props) (*Belfry, error) {
 		return nil, err
 	}
 	d.addTables()
+	d.addFailureQueue()
 	liveURL := d.addLive()
 	d.addAPI(liveURL)
 	notices := d.addNotices()
 	d.addMail()
 	d.addCapture(notices, d.addFanout())
+	d.addAlarms()
+	if props.Dashboard {
+		d.addDashboard()
+	}
+	if props.VerifySender != "" {
+		d.addIdentity()
+	}
 	return &d.Belfry, nil
 }
 
@@ -68,6 +80,10 @@ type deployment struct {
 	api, mailer  awslambda.Function
 	signingKey   awssecretsmanager.ISecret
 	securityMail awsses.ConfigurationSet
+
+	functions []function
+	failures  failureQueue
+	alarms    []interfacesawscloudwatch.IAlarmRef
 }
 
 func (d *deployment) stack() awscdk.Stack { return awscdk.Stack_Of(d.scope) }

@@ -25,10 +25,22 @@ func (d *deployment) addCapture(notices, fanout awslambda.Function) {
 		// Claiming and deleting an item make records too.
 		Filters: &[]*map[string]any{awslambda.FilterCriteria_Filter(&map[string]any{"eventName": []string{"INSERT"}})},
 	}))
+	d.failures.takeBatchesOf(capture)
 
 	sweep := d.newAdopter("sweep", notices, fanout)
 	d.intake.allowQuery(sweep, schema.DueIndex().Name)
+	d.work.allowQuery(sweep, schema.DueIndex().Name)
+	d.allowErasing(sweep)
 	everyMinute(sweep)
+}
+
+// allowErasing lets a function find and delete all that is stored about a person.
+func (d *deployment) allowErasing(function awslambda.Function) {
+	d.intake.allow(function, "GetItem")
+	for _, t := range []table{d.inbox, d.work, d.directory} {
+		t.allow(function, "Query", "BatchWriteItem")
+	}
+	d.directory.allowQuery(function, "memberships")
 }
 
 func (d *deployment) newAdopter(name string, notices, fanout awslambda.Function) awslambda.Function {

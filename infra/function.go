@@ -24,6 +24,11 @@ var architectures = map[string]func() awslambda.Architecture{
 	"amd64": awslambda.Architecture_X86_64,
 }
 
+type function struct {
+	awslambda.Function
+	name string
+}
+
 // newFunction deploys functions/<name> with the common settings and its own,
 // and a role that so far can only write its log. It reserves no concurrency,
 // which a new account would refuse.
@@ -41,7 +46,7 @@ func (d *deployment) newFunction(name string, timeout time.Duration, own setting
 	for key, value := range environment(d.props.settings(), tableSettings(d.Tables), own) {
 		env[key] = &value
 	}
-	return awslambda.NewFunction(scope, new("Function"), &awslambda.FunctionProps{
+	added := awslambda.NewFunction(scope, new("Function"), &awslambda.FunctionProps{
 		Description:  new("Belfry " + name),
 		Runtime:      awslambda.Runtime_PROVIDED_AL2023(),
 		Architecture: architectures[d.props.goarch()](),
@@ -53,6 +58,8 @@ func (d *deployment) newFunction(name string, timeout time.Duration, own setting
 		Role:         role,
 		LogGroup:     log,
 	})
+	d.functions = append(d.functions, function{added, name})
+	return added
 }
 
 // everyMinute schedules a function. No tick or wake-up is retried or kept past

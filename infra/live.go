@@ -21,7 +21,7 @@ func (d *deployment) addLive() (url string) {
 
 	live := d.newFunction("live", gatewayTimeout, settings{"LIVE_ENDPOINT": *stage.CallbackUrl()})
 	d.directory.allow(live, "Query", "PutItem", "DeleteItem", "BatchWriteItem")
-	stage.GrantManagementApiAccess(live)
+	allow(live, d.arn("execute-api", *gateway.ApiId(), "live/POST/@connections/*"), "execute-api:ManageConnections")
 
 	gateway.AddRoute(new("$connect"), &awsapigatewayv2.WebSocketRouteOptions{
 		Integration: awsapigatewayv2integrations.NewWebSocketLambdaIntegration(new("Live"), live, nil),
@@ -32,5 +32,6 @@ func (d *deployment) addLive() (url string) {
 		RetryAttempts:    new(1.0),
 		MaxRecordAge:     duration(time.Minute),
 	}))
+	d.failures.takeBatchesOf(live)
 	return *stage.Url()
 }

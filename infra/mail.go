@@ -67,6 +67,7 @@ func (d *deployment) addFeedback(sets ...awsses.ConfigurationSet) {
 	feedback := d.newFunction("feedback", 30*time.Second, nil)
 	d.work.allow(feedback, "UpdateItem")
 	d.directory.allow(feedback, "UpdateItem")
+	d.failures.takeEventsOf(feedback)
 
 	bus := awsevents.EventBus_FromEventBusName(d.scope, new("DefaultBus"), new("default"))
 	var names []string
@@ -84,6 +85,6 @@ func (d *deployment) addFeedback(sets ...awsses.ConfigurationSet) {
 			Source: jsii.Strings("aws.ses"),
 			Detail: &map[string]any{"mail": map[string]any{"tags": map[string]any{"ses:configuration-set": names}}},
 		},
-		Targets: &[]awsevents.IRuleTarget{awseventstargets.NewLambdaFunction(feedback, nil)},
+		Targets: &[]awsevents.IRuleTarget{awseventstargets.NewLambdaFunction(feedback, &awseventstargets.LambdaFunctionProps{DeadLetterQueue: d.failures.Queue})},
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/mail"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,6 +36,9 @@ type Props struct {
 	Sender      string
 	AppURL      string
 	ProductName string
+	// VerifySender has the stack create the sender's SES identity: "domain" or
+	// "address". Leave it empty if the account has one.
+	VerifySender string
 	// SMTPSecretARN sends mail over SMTP instead of SES. It is the complete ARN
 	// of a secret that holds smtps://user:password@host.
 	SMTPSecretARN string
@@ -72,6 +76,11 @@ type Props struct {
 	// FanoutPackage is the import path of your own main package, to deploy as the
 	// fanout function so that it can register selectors.
 	FanoutPackage string
+
+	// AlarmEmail is an address to subscribe to the alarms.
+	AlarmEmail string
+	// Dashboard adds a CloudWatch dashboard.
+	Dashboard bool
 
 	// RequestsPerSecond throttles each of the two APIs, with bursts of twice as
 	// many. Default 500.
@@ -172,6 +181,9 @@ func (p Props) check() error {
 	unless(!unresolved(p.Sender), "Sender", "must be known at synthesis, because the right to send is limited to it")
 	unless(p.SMTPSecretARN == "" || unresolved(p.SMTPSecretARN) || strings.HasPrefix(p.SMTPSecretARN, "arn:"),
 		"SMTPSecretARN", "must be an ARN; put the URL in a Secrets Manager secret, to keep its password out of the template")
+	unless(slices.Contains([]string{"", "domain", "address"}, p.VerifySender), "VerifySender", "must be domain or address")
+	unless(p.VerifySender == "" || p.Sender != "" && p.SMTPSecretARN == "", "VerifySender", "needs a Sender that sends through SES")
+	unless(p.AlarmEmail == "" || unresolved(p.AlarmEmail) || bareAddress(p.AlarmEmail), "AlarmEmail", "must be one address, such as ops@example.com")
 
 	// What CloudFormation supplies later cannot be checked now, so a value that
 	// passes stands in for it.
@@ -190,6 +202,11 @@ var standIns = settings{
 }
 
 func unresolved(value string) bool { return *awscdk.Token_IsUnresolved(value) }
+
+func bareAddress(text string) bool {
+	mailbox, err := mail.ParseAddress(text)
+	return err == nil && mailbox.Address == text
+}
 
 func number(n int, unit string) string {
 	if n == 0 {

@@ -26,7 +26,7 @@ func TestEachPowerHasTheFewestHolders(t *testing.T) {
 		"capture": adopters, "sweep": adopters, "fanout": {wake("fanout"), wake("mailer")}, "digest": {wake("mailer")},
 	}, tpl.holders("lambda:"))
 
-	assert.Equal(t, holders{"live": {"execute-api:ManageConnections execute-api:<SocketApi>/live/*/@connections/*"}}, tpl.holders("execute-api:"))
+	assert.Equal(t, holders{"live": {"execute-api:ManageConnections execute-api:<SocketApi>/live/POST/@connections/*"}}, tpl.holders("execute-api:"))
 
 	const set = "ses:configuration-set/<SecurityMail>"
 	const sender = `ses:identity/* {"StringEquals":{"ses:FromAddress":"Security@xn--bcher-kva.example"}}`

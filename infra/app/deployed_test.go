@@ -9,7 +9,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
-	"github.com/aws/aws-sdk-go-v2/service/sesv2"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -33,8 +32,11 @@ func (d *deployment) awaitInbox(t *testing.T, recipient string, headlines ...str
 func TestDeployedStack(t *testing.T) {
 	d := deploy(t, infra.Props{
 		Sender: "Bank <security@bank.example>", NoticesContact: "0800 123 456", AppURL: "https://bank.example", ProductName: "Bank",
-		Email: true, EmailUnpaused: true,
+		Email: true, EmailUnpaused: true, VerifySender: "address", Dashboard: true,
 	})
+	doctor := d.doctor(t)
+	t.Run("the doctor finds nothing wrong", func(t *testing.T) { testHealthy(t, d, doctor) })
+
 	// With no schedule to repair a miss, only the stream and the wake-up can pass these tests.
 	schedules := removeSchedules(t)
 	require.Len(t, schedules, 5)
@@ -72,11 +74,6 @@ func TestDeployedStack(t *testing.T) {
 	})
 
 	t.Run("G5 a PIN change reaches SES for every address", func(t *testing.T) {
-		// Verifying the sender is the one step that the stack leaves to its owner.
-		_, err := sesv2.NewFromConfig(testbed.Emulator().Config()).CreateEmailIdentity(t.Context(),
-			&sesv2.CreateEmailIdentityInput{EmailIdentity: new("security@bank.example")})
-		require.NoError(t, err)
-
 		d.produce(t, http.MethodPut, "/v1/recipients/max", `{"emails": ["max@home.example", "max@work.example"]}`)
 		d.produce(t, http.MethodPost, "/v1/events", `{"kind": "pin-changed", "sourceId": "2", "to": {"recipients": ["max"]}}`)
 		eventually(t, func(c *assert.CollectT) {
@@ -114,4 +111,6 @@ func TestDeployedStack(t *testing.T) {
 		}
 		assert.Equal(t, []string{"Kim invited you"}, d.headlines(t, "ida"))
 	})
+
+	t.Run("the doctor names what is broken", func(t *testing.T) { testBroken(t, d, doctor) })
 }

@@ -28,6 +28,7 @@ import (
 // deployment is the real stack, in the emulator.
 type deployment struct {
 	outputs                      map[string]string
+	outputsFile                  string
 	url, secretKey, readerSecret string
 }
 
@@ -54,7 +55,7 @@ func deploy(t *testing.T, props infra.Props) *deployment {
 	require.NoError(t, err)
 	var stacks map[string]map[string]string
 	require.NoError(t, json.Unmarshal(text, &stacks))
-	d := &deployment{outputs: stacks["Belfry"]}
+	d := &deployment{outputs: stacks["Belfry"], outputsFile: outputsFile}
 	d.secretKey, d.readerSecret = secret(t, d.outputs["SecretKeyArn"]), secret(t, d.outputs["ReaderSecretArn"])
 
 	// The output's host may be one of AWS's, so only the API's ID is taken from it.

@@ -1,0 +1,94 @@
+package infra
+
+import (
+	"time"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2/awscloudwatch"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awscloudwatchactions"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssnssubscriptions"
+	"github.com/aws/jsii-runtime-go"
+)
+
+const alarmPeriod = 5 * time.Minute
+
+// alarm fires when its metric is at or over the threshold for some periods in a row.
+type alarm struct {
+	id, meaning        string
+	metric             awscloudwatch.IMetric
+	threshold, periods float64
+	// silence is what a period with no data counts as.
+	silence awscloudwatch.TreatMissingData
+}
+
+// addAlarms watches the deployment. CloudWatch bills each metric that an alarm
+// reads, so these are the few that need a person.
+func (d *deployment) addAlarms() {
+	d.addTopic()
+	// Ages fall silent when the sweep stops, which is no sign that the work got done.
+	const unknown, fine = awscloudwatch.TreatMissingData_IGNORE, awscloudwatch.TreatMissingData_NOT_BREACHING
+	failures := d.failures.MetricApproximateNumberOfMessagesVisible(&awscloudwatch.MetricOptions{Period: duration(alarmPeriod)})
+	for _, a := range []alarm{
+		{"OldestOwedNotice", "A security notice has been owed for 10 minutes.", d.metric("OldestOwedNotice", "Maximum", alarmPeriod), 600, 1, unknown},
+		{"OldestDueWork", "Work has been due for 15 minutes.", d.metric("OldestDueWork", "Maximum", alarmPeriod), 900, 1, unknown},
+		{"StreamFailures", "Lambda gave up on stream records or an SES report.", failures, 1, 1, fine},
+		{"MailAmbiguous", "A mail may or may not have gone out.", d.metric("MailAmbiguous", "Sum", time.Hour), 1, 1, fine},
+		{"MailBounced", "Ten mails bounced or drew complaints in an hour.", d.metric("MailBounced", "Sum", time.Hour), 10, 1, fine},
+		{"MailHeld", "Opt-in mail is held back by the mail service or its quota.", d.metric("MailHeld", "Sum", 3*alarmPeriod), 1, 1, fine},
+	} {
+		d.addAlarm(a, a.id)
+	}
+	for _, f := range d.functions {
+		if f.Node().TryFindChild(new("Schedule")) != nil {
+			d.addAlarm(stopped(f), "ScheduleStopped")
+		}
+	}
+}
+
+// stopped catches a schedule that does not fire and a function that always fails alike.
+func stopped(f function) alarm {
+	over := &awscloudwatch.MetricOptions{Period: duration(alarmPeriod)}
+	return alarm{
+		id: "ScheduleStopped-" + f.name, meaning: "The " + f.name + " function has not completed a run for 15 minutes.",
+		metric: awscloudwatch.NewMathExpression(&awscloudwatch.MathExpressionProps{
+			Expression: new("IF(runs > errors, 0, 1)"), Label: new(f.name + " stopped"), Period: duration(alarmPeriod),
+			UsingMetrics: &map[string]awscloudwatch.IMetric{"runs": f.MetricInvocations(over), "errors": f.MetricErrors(over)},
+		}),
+		threshold: 1, periods: 3, silence: awscloudwatch.TreatMissingData_BREACHING,
+	}
+}
+
+func (d *deployment) addAlarm(a alarm, runbookEntry string) {
+	added := awscloudwatch.NewAlarm(d.scope, &a.id, &awscloudwatch.AlarmProps{
+		AlarmDescription: new(a.meaning + " See " + runbookEntry + " in Belfry's docs/operations.md."),
+		Metric:           a.metric, Threshold: &a.threshold, EvaluationPeriods: &a.periods, TreatMissingData: a.silence,
+	})
+	tell := awscloudwatchactions.NewSnsAction(d.Alarms)
+	added.AddAlarmAction(tell)
+	added.AddOkAction(tell)
+	d.alarms = append(d.alarms, added)
+}
+
+// metric is one that the functions write to their logs.
+func (d *deployment) metric(name, statistic string, period time.Duration) awscloudwatch.Metric {
+	return awscloudwatch.NewMetric(&awscloudwatch.MetricProps{
+		Namespace: new("Belfry"), MetricName: &name, DimensionsMap: &map[string]*string{"Deployment": &d.Tables.Work},
+		Statistic: &statistic, Period: duration(period),
+	})
+}
+
+func (d *deployment) addTopic() {
+	topic := awssns.NewTopic(d.scope, new("Alarms"), &awssns.TopicProps{EnforceSSL: new(true)})
+	// EnforceSSL replaces the default policy, which is what let CloudWatch publish.
+	topic.AddToResourcePolicy(awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
+		Principals: &[]awsiam.IPrincipal{awsiam.NewServicePrincipal(new("cloudwatch.amazonaws.com"), nil)},
+		Actions:    jsii.Strings("sns:Publish"), Resources: &[]*string{topic.TopicArn()},
+		Conditions: &map[string]any{"StringEquals": map[string]any{"aws:SourceAccount": d.stack().Account()}},
+	}))
+	if d.props.AlarmEmail != "" {
+		topic.AddSubscription(awssnssubscriptions.NewEmailSubscription(&d.props.AlarmEmail, nil))
+	}
+	d.Alarms = topic
+	d.output("AlarmTopicArn", topic.TopicArn(), "The topic that Belfry's alarms go to")
+}

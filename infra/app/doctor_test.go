@@ -1,0 +1,91 @@
+package main
+
+import (
+	"encoding/json"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/aws/aws-sdk-go-v2/service/sesv2"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/belfry-notify/belfry/internal/testbed"
+)
+
+// doctor runs belfry doctor, and returns its output and exit code.
+type doctor func(args ...string) (string, int)
+
+func (d *deployment) doctor(t *testing.T) doctor {
+	t.Helper()
+	dir := t.TempDir()
+	binary := filepath.Join(dir, "belfry")
+	output, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "../../cmd/belfry").CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	return func(args ...string) (string, int) {
+		cmd := exec.CommandContext(t.Context(), binary, append([]string{"doctor"}, args...)...)
+		cmd.Env = offline(dir)
+		output, _ := cmd.CombinedOutput()
+		return string(output), cmd.ProcessState.ExitCode()
+	}
+}
+
+func testHealthy(t *testing.T, d *deployment, doctor doctor) {
+	output, code := doctor("--outputs", d.outputsFile, "--next-steps")
+	t.Log(output)
+	assert.Zero(t, code)
+	for _, check := range []string{
+		"stack", "functions", "intake table", "intake stream", "inbox table", "inbox stream", "work table", "directory table",
+		"schedules", "SES account", "SES quota", "SES identity", "Lambda concurrency",
+	} {
+		assert.Regexp(t, "(?m)^ok +"+check, output)
+	}
+	assert.Contains(t, output, "BELFRY_URL="+d.outputs["Url"])
+	assert.Contains(t, output, "--secret-id "+d.outputs["SecretKeyArn"])
+	assert.NotContains(t, output, d.secretKey)
+}
+
+// Earlier tests have taken away the schedules and the intake stream's trigger.
+func testBroken(t *testing.T, d *deployment, doctor doctor) {
+	tables, _ := testbed.Client()
+	_, err := tables.DeleteTable(t.Context(), &dynamodb.DeleteTableInput{TableName: new(d.outputs["DirectoryTable"])})
+	require.NoError(t, err)
+	_, err = tables.UpdateTable(t.Context(), &dynamodb.UpdateTableInput{
+		TableName:                   new(d.outputs["WorkTable"]),
+		GlobalSecondaryIndexUpdates: []types.GlobalSecondaryIndexUpdate{{Delete: &types.DeleteGlobalSecondaryIndexAction{IndexName: new("due")}}},
+	})
+	require.NoError(t, err)
+	_, err = tables.UpdateTimeToLive(t.Context(), &dynamodb.UpdateTimeToLiveInput{
+		TableName: new(d.outputs["InboxTable"]), TimeToLiveSpecification: &types.TimeToLiveSpecification{AttributeName: new("ttl"), Enabled: new(false)},
+	})
+	require.NoError(t, err)
+	_, err = sesv2.NewFromConfig(testbed.Emulator().Config()).DeleteEmailIdentity(t.Context(),
+		&sesv2.DeleteEmailIdentityInput{EmailIdentity: new("security@bank.example")})
+	require.NoError(t, err)
+
+	output, code := doctor("--json")
+	assert.Equal(t, 1, code)
+	var report struct {
+		Healthy bool
+		Checks  []struct{ Check, Result, Detail, Fix string }
+	}
+	require.NoError(t, json.Unmarshal([]byte(output), &report), output)
+	assert.False(t, report.Healthy)
+	found := map[string]string{}
+	for _, c := range report.Checks {
+		if c.Result != "ok" {
+			found[c.Check] = c.Result + ": " + c.Detail
+			assert.NotEmpty(t, c.Fix)
+		}
+	}
+	assert.Equal(t, map[string]string{
+		"intake stream":   "fail: its function does not read it",
+		"inbox table":     "warn: time to live is off, so expired items are never deleted",
+		"work table":      "fail: its index due is missing or not ready",
+		"directory table": "fail: " + d.outputs["DirectoryTable"] + " does not exist",
+		"schedules":       "fail: missing or disabled: sweep, notices, fanout, mailer, digest",
+		"SES identity":    "fail: neither the sender nor its domain is verified",
+	}, found)
+}

@@ -1,0 +1,102 @@
+package infra_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/assertions"
+	"github.com/cdklabs/cdk-nag-go/cdknag/v2"
+	"github.com/gofrs/flock"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/belfry-notify/belfry/infra"
+	"github.com/belfry-notify/belfry/localstack/emulator"
+)
+
+func run(t *testing.T, program string, args ...string) {
+	t.Helper()
+	output, err := exec.CommandContext(t.Context(), program, args...).CombinedOutput()
+	require.NoError(t, err, "%s", output)
+}
+
+// cfnLint installs the pinned linter into the user's cache, once.
+func cfnLint(t *testing.T) string {
+	t.Helper()
+	const requirements = "testdata/cfn-lint.txt"
+	pins, err := os.ReadFile(requirements)
+	require.NoError(t, err)
+	cache, err := emulator.CacheDir()
+	require.NoError(t, err)
+	require.NoError(t, os.MkdirAll(cache, 0o700))
+	venv := filepath.Join(cache, fmt.Sprintf("cfn-lint-%.4x", sha256.Sum256(pins)))
+
+	lock := flock.New(venv + ".lock")
+	require.NoError(t, lock.Lock())
+	defer func() { _ = lock.Unlock() }()
+	program := filepath.Join(venv, "bin", "cfn-lint")
+	if exec.CommandContext(t.Context(), program, "--version").Run() != nil {
+		run(t, "python3", "-m", "venv", "--clear", venv)
+		run(t, filepath.Join(venv, "bin", "pip"), "install", "--quiet", "--requirement", requirements)
+	}
+	return program
+}
+
+func TestTheTemplatePassesCfnLint(t *testing.T) {
+	args := []string{
+		// The CDK makes each function depend on the role that it already refers to.
+		"--ignore-checks", "W3005", "--template",
+	}
+	for _, props := range []infra.Props{{}, everything()} {
+		stack := newStack(t)
+		_, err := infra.New(stack, "Default", props)
+		require.NoError(t, err)
+		args = append(args, *awscdk.Stage_Of(stack).Synth(nil).GetStackArtifact(stack.ArtifactId()).TemplateFullPath())
+	}
+	run(t, cfnLint(t), args...)
+}
+
+// Each exception is a pattern for "path rule", with its reason.
+var nagExceptions = map[string]string{
+	`(SecretKey|ReaderSecret|SigningKey)/Resource AwsSolutions-SMG4$`: "Apps hold copies of two of the keys, and old mail is signed with the third, so their owner chooses when to rotate.",
+
+	`/Failures/Resource AwsSolutions-SQS3$`: "It is itself the dead-letter queue.",
+
+	`HttpApi/DefaultRoute/Resource AwsSolutions-APIG4$`:      "The api function checks the secret key or the reader's token.",
+	`SocketApi/.connect-Route/Resource AwsSolutions-APIG4$`:  "The live function admits a socket only for a one-time ticket.",
+	`(HttpApi|SocketApi)/Stage/Resource AwsSolutions-APIG1$`: "Paths hold recipient IDs, which may be addresses, and no log may. A WebSocket API's log also needs an account-wide role.",
+
+	`/(capture|live)/Role/.* AwsSolutions-IAM5\[Resource::\*\]$`:     "dynamodb:ListStreams has no resource.",
+	`/mailer/Role/.* AwsSolutions-IAM5\[Resource::\*\]$`:             "ses:GetAccount has no resource.",
+	`/(notices|mailer)/Role/.* AwsSolutions-IAM5\[.*:identity/\*\]$`: "The identity may be the address or a domain above it. A condition limits the From address instead.",
+	`/live/Role/.* AwsSolutions-IAM5\[.*/POST/@connections/\*\]$`:    "Connection IDs are made at run time.",
+	`/SchedulerRoleForTarget.* AwsSolutions-IAM5\[.*\.Arn>:\*\]$`:    "The CDK lets each schedule invoke any version of its own function.",
+}
+
+func TestTheStackPassesCdkNagWithAReasonForEachException(t *testing.T) {
+	stack := newStack(t)
+	_, err := infra.New(stack, "Default", everything())
+	require.NoError(t, err)
+	awscdk.Aspects_Of(stack).Add(cdknag.NewAwsSolutionsChecks(nil), nil)
+
+	annotations, fromNag := assertions.Annotations_FromStack(stack), assertions.Match_StringLikeRegexp(new("AwsSolutions|CdkNag"))
+	var findings []string
+	for _, message := range slices.Concat(*annotations.FindError(new("*"), fromNag), *annotations.FindWarning(new("*"), fromNag)) {
+		rule, _, _ := strings.Cut(message.Entry.Data.(string), ": ")
+		findings = append(findings, *message.Id+" "+rule)
+	}
+	for pattern := range nagExceptions {
+		before := len(findings)
+		findings = slices.DeleteFunc(findings, regexp.MustCompile(pattern).MatchString)
+		assert.Less(t, len(findings), before, "the exception %s is no longer needed", pattern)
+	}
+	assert.Empty(t, strings.Join(findings, "\n"))
+}
