@@ -11,7 +11,7 @@ help:
 	@echo 'make lint    run the linters and type checkers'
 	@echo 'make web     rebuild the committed browser bundles; ARGS=bank builds one'
 	@echo 'make bench   run the benchmarks'
-	@echo 'make deploy  deploy to your AWS account, after make bootstrap; ARGS="--profile prod" goes to cdk'
+	@echo 'make deploy  deploy to your AWS account, after make bootstrap; for a profile, AWS_PROFILE=prod make deploy'
 
 run:
 	@.ci/need go python
@@ -49,6 +49,7 @@ bootstrap: $(NODE_TOOLS)
 deploy: $(NODE_TOOLS)
 	@.ci/need go node
 	$(BIN)/cdk deploy --no-notices --outputs-file build/outputs.json $(ARGS)
+	@go run ./cmd/belfry doctor --outputs build/outputs.json --next-steps
 
 $(NODE_TOOLS): package.json web/package.json package-lock.json
 	@.ci/need node
@@ -57,3 +58,5 @@ $(NODE_TOOLS): package.json web/package.json package-lock.json
 $(GOLANGCI_LINT):
 	@.ci/need go
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+include release.mk

@@ -22,7 +22,8 @@ func newDevCommand() *cobra.Command {
 installs an AWS emulator on its first run. Mail goes to a directory.
 
 Data is saved when you stop it with Ctrl-C, and is there at the next start.`,
-		Args: cobra.NoArgs,
+		Example: "  belfry dev\n  belfry dev --port 9090 --no-demo",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			opts.Demo, opts.Env, opts.Output = !noDemo, env.ToMap(os.Environ()), cmd.ErrOrStderr()
 			opts.Ready = func(info localstack.Info) {
