@@ -22,8 +22,8 @@ type alarm struct {
 	silence awscloudwatch.TreatMissingData
 }
 
-// addAlarms watches the deployment. CloudWatch bills each metric that an alarm
-// reads, so these are the few that need a person.
+// addAlarms watches the deployment. CloudWatch bills for each alarm,
+// so these are the few that need a person.
 func (d *deployment) addAlarms() {
 	d.addTopic()
 	// Ages fall silent when the sweep stops, which is no sign that the work got done.
@@ -46,15 +46,12 @@ func (d *deployment) addAlarms() {
 	}
 }
 
-// stopped catches a schedule that does not fire and a function that always fails alike.
+// stopped reads Errors, which has a 0 or a 1 for each run. It averages 1 if every
+// run fails, and is silent if there are none.
 func stopped(f function) alarm {
-	over := &awscloudwatch.MetricOptions{Period: duration(alarmPeriod)}
 	return alarm{
 		id: "ScheduleStopped-" + f.name, meaning: "The " + f.name + " function has not completed a run for 15 minutes.",
-		metric: awscloudwatch.NewMathExpression(&awscloudwatch.MathExpressionProps{
-			Expression: new("IF(runs > errors, 0, 1)"), Label: new(f.name + " stopped"), Period: duration(alarmPeriod),
-			UsingMetrics: &map[string]awscloudwatch.IMetric{"runs": f.MetricInvocations(over), "errors": f.MetricErrors(over)},
-		}),
+		metric:    f.MetricErrors(&awscloudwatch.MetricOptions{Statistic: new("Average"), Period: duration(alarmPeriod)}),
 		threshold: 1, periods: 3, silence: awscloudwatch.TreatMissingData_BREACHING,
 	}
 }

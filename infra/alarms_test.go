@@ -61,7 +61,9 @@ func TestEveryMetricThatIsWrittenIsWatched(t *testing.T) {
 func TestSilenceFromAScheduleIsAnAlarm(t *testing.T) {
 	tpl := synthesize(t, infra.Props{})
 	for _, function := range []string{"sweep", "notices", "fanout", "mailer", "digest"} {
-		tpl.has("CloudWatch::Alarm", "ScheduleStopped"+function, `{"TreatMissingData": "breaching", "EvaluationPeriods": 3}`)
+		tpl.has("CloudWatch::Alarm", "ScheduleStopped"+function, `{
+			"MetricName": "Errors", "Dimensions": [{"Name": "FunctionName", "Value": "<`+function+`Function>"}],
+			"Statistic": "Average", "Threshold": 1, "TreatMissingData": "breaching", "EvaluationPeriods": 3}`)
 	}
 }
 
@@ -85,13 +87,7 @@ func TestWhatLambdaGivesUpOnGoesToTheWatchedQueue(t *testing.T) {
 
 func TestTheFixedBillIsUnderFiveDollarsAndAsDocumented(t *testing.T) {
 	tpl := synthesize(t, everything())
-	watched := 0
-	for _, alarm := range tpl.all("CloudWatch::Alarm") {
-		// An expression is billed for each metric that it reads.
-		inputs, _ := alarm.Properties["Metrics"].([]any)
-		watched += max(1, len(inputs)-1)
-	}
-	cents := 40*len(tpl.all("SecretsManager::Secret")) + 10*watched + 30*len(writtenMetrics(t))
+	cents := 40*len(tpl.all("SecretsManager::Secret")) + 10*len(tpl.all("CloudWatch::Alarm")) + 30*len(writtenMetrics(t))
 	assert.Less(t, cents, 500)
 	assert.Equal(t, []string{fmt.Sprintf("%.2f", float64(cents)/100)}, matchesIn(t, "../docs/operations.md", `at most \$([\d.]+) a month`))
 }
