@@ -150,6 +150,7 @@ func fateOf(item client.Explained) string {
 
 func newUnsuppressCommand() *cobra.Command {
 	var to connection
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "unsuppress ADDRESS",
 		Short:   "Let opt-in mail go again to an address that bounced or complained",
@@ -164,6 +165,9 @@ func newUnsuppressCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if asJSON {
+				return json.NewEncoder(cmd.OutOrStdout()).Encode(map[string]bool{"lifted": lifted != nil})
+			}
 			message := "This address is not suppressed."
 			if lifted != nil {
 				message = "Lifted. SES keeps a list of its own: aws sesv2 delete-suppressed-destination --email-address " + args[0]
@@ -173,5 +177,6 @@ func newUnsuppressCommand() *cobra.Command {
 		},
 	}
 	to.addFlags(cmd)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }

@@ -14,21 +14,33 @@ import (
 
 func newNoticesCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "notices",
-		Short: "See and settle owed security notices",
-		Long:  "See and settle owed security notices. Like notify, these go straight to the tables.",
+		Use:     "notices",
+		Short:   "See and settle owed security notices",
+		Long:    "See and settle owed security notices. Like notify, these go straight to the tables.",
+		Example: "  belfry notices list",
+		Args:    noArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.SetFlagErrorFunc(usageError)
 	cmd.AddCommand(newNoticesListCommand(), newNoticesMarkCommand())
 	return cmd
 }
 
+// noArgs is cobra.NoArgs with the exit code for usage.
+func noArgs(cmd *cobra.Command, args []string) error {
+	if err := cobra.NoArgs(cmd, args); err != nil {
+		return usageError(cmd, err)
+	}
+	return nil
+}
+
 func newNoticesListCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "list",
-		Short: "List what is owed, oldest first, and why",
-		Args:  cobra.NoArgs,
+		Use:     "list",
+		Short:   "List what is owed, oldest first, and why",
+		Example: "  belfry notices list --json",
+		Args:    noArgs,
 		RunE: atDesk(func(cmd *cobra.Command, desk *service.Desk, _ []string) error {
 			owed, err := desk.Owed(cmd.Context())
 			switch {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -26,6 +27,7 @@ const (
 
 func newNotifyCommand() *cobra.Command {
 	var contact string
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "notify DIR --contact TEXT",
 		Short: "Write every owed security notice to a pickup directory",
@@ -44,19 +46,26 @@ Exit codes: 0 all delivered; 2 nothing owed, or all held by other runners;
 			return nil
 		},
 		RunE: atDesk(func(cmd *cobra.Command, desk *service.Desk, args []string) error {
+			var owed []service.OwedNotice
 			delivered, err := desk.Deliver(cmd.Context(), args[0], contact)
-			printDelivered(cmd.OutOrStdout(), delivered)
+			if err == nil {
+				owed, err = desk.Owed(cmd.Context())
+			}
+			prose := cmd.OutOrStdout()
+			if asJSON {
+				prose = io.Discard
+				result := map[string]any{"delivered": append([]service.DeliveredNotice{}, delivered...), "owed": owed}
+				err = errors.Join(err, json.NewEncoder(cmd.OutOrStdout()).Encode(result))
+			}
+			printDelivered(prose, delivered)
 			if err != nil {
 				return err
 			}
-			owed, err := desk.Owed(cmd.Context())
-			if err != nil {
-				return err
-			}
-			return conclude(cmd.OutOrStdout(), len(delivered), owed)
+			return conclude(prose, len(delivered), owed)
 		}),
 	}
 	cmd.Flags().StringVar(&contact, "contact", "", "whom a reader should contact about a change that they did not make")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.SetFlagErrorFunc(usageError)
 	return cmd
 }

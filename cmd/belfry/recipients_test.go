@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -75,4 +76,30 @@ func TestImportGoesOnPastBadRowsAndBatches(t *testing.T) {
 	assert.JSONEq(t, `{"rows": 2, "badRows": 1, "people": 1, "memberships": 0, "preferences": 0, "preferencesKept": 0,
 		"dryRun": false, "ignoredColumns": [], "problems": [{"line": 3, "cause": "id is empty"}]}`,
 		sh.run("id,name\nkim,Kim\n,Lee\n", "recipients", "import", "-", "--json").stdout)
+}
+
+func TestExportThenErase(t *testing.T) {
+	t.Parallel()
+	sh, dev := besideDev(t)
+	sh.succeeds("", "recipients", "import", peopleFile)
+	sh.succeeds("", "send", "--kind", "comment", "--to", "zoe", "--json", `{"author":"A","document":"Her budget","text":"T"}`, "--wait")
+
+	export := sh.succeeds("", "recipients", "export", "zoe")
+	for _, part := range []string{"zoe@work.example", "Europe/Berlin", "atlas", "Her budget"} {
+		assert.Contains(t, export, part)
+	}
+
+	unfinished := sh.run("", "recipients", "erase", "zoe", "--json", "--wait", "--timeout", "0s")
+	assert.Equal(t, 2, unfinished.code)
+	assert.Contains(t, unfinished.stdout, `"state":"erasing"`)
+	assert.Contains(t, sh.run("", "recipients", "import", peopleFile).stderr, "people.csv:4: ")
+
+	ended := make(chan outcome, 1)
+	go func() { ended <- sh.run("", "recipients", "erase", "zoe", "--wait", "--timeout", "1m") }()
+	for now := time.Now(); len(ended) == 0; time.Sleep(200 * time.Millisecond) {
+		now = now.Add(10 * time.Minute)
+		dev.ask("POST", "/_dev/clock", fmt.Sprintf(`{"now": %q}`, now.Format(time.RFC3339)))
+	}
+	assert.Equal(t, outcome{stdout: "Erased.\n"}, <-ended)
+	assert.NotContains(t, sh.run("", "recipients", "export", "zoe").stdout, "zoe@")
 }
