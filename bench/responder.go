@@ -63,7 +63,7 @@ func (r *responder) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		_, _ = answer.WriteString("{}")
 	case operation == "Query" && bytes.Contains(body, []byte(`"members#`)):
 		_, _ = answer.WriteString(r.page(body))
-	case operation == "BatchGetItem" && bytes.Contains(body, []byte(`"recipient#`)):
+	case operation == "BatchGetItem" && bytes.Contains(body, []byte(`"profile#`)):
 		_, _ = answer.WriteString(profiles(body))
 	default:
 		request.Body = io.NopCloser(bytes.NewReader(body))
@@ -108,16 +108,16 @@ func (r *responder) page(body []byte) string {
 // profiles answers a batch read with a name and an address for each recipient.
 func profiles(body []byte) string {
 	var batch struct {
-		RequestItems map[string]struct{ Keys []struct{ PK text } }
+		RequestItems map[string]struct{ Keys []struct{ PK, SK text } }
 	}
 	_ = json.Unmarshal(body, &batch)
 	var tables []string
 	for table, request := range batch.RequestItems {
 		var items []string
 		for _, key := range request.Keys {
-			if id, ok := strings.CutPrefix(key.PK.S, "recipient#"); ok {
-				items = append(items, fmt.Sprintf(`{"pk":{"S":"recipient#%s"},"sk":{"S":"profile"},"v":{"N":"1"},"id":{"S":%[1]q},"name":{"S":"Ada Lovelace"},"changes":{"N":"1"},`+
-					`"emails":{"L":[{"M":{"address":{"S":"%[1]s@example.com"},"since":{"S":"2030-01-01T00:00:00Z"}}}]}}`, id))
+			if strings.HasPrefix(key.PK.S, "profile#") {
+				items = append(items, fmt.Sprintf(`{"pk":{"S":%q},"sk":{"S":%q},"v":{"N":"1"},"name":{"S":"Ada Lovelace"},"changes":{"N":"1"},`+
+					`"emails":{"L":[{"M":{"address":{"S":"ada@example.com"},"since":{"S":"2030-01-01T00:00:00Z"}}}]}}`, key.PK.S, key.SK.S))
 			}
 		}
 		tables = append(tables, fmt.Sprintf("%q:[%s]", table, strings.Join(items, ",")))
