@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/belfry-notify/belfry/localstack/faults"
 	"github.com/belfry-notify/belfry/shared/capture"
 	"github.com/belfry-notify/belfry/shared/service"
 )
@@ -42,6 +43,7 @@ var archivedPeople = []string{"Ada", "Lin", "Kim", "Sam", "Bounced", "Gone", "Le
 func (a *archivist) traffic() (events []string) {
 	a.t.Helper()
 	a.fillDirectory()
+	events = append(events, a.giveUpOnSomeone())
 	events = append(events, a.finishSomeWork()...)
 	return append(events, a.leaveWorkPending()...)
 }
@@ -64,6 +66,17 @@ func (a *archivist) fillDirectory() {
 	a.producer("DELETE /v1/scopes/p1/members/Sam?version=2", nil).is(200)
 }
 
+func (a *archivist) giveUpOnSomeone() string {
+	a.selectors["plan"] = allBut("Kim")
+	id := a.deliver(release("Given up", capture.Audience{Recipients: []string{"Ada", "Kim"}, Selector: "plan"}))
+	for range 24 {
+		a.expand()
+		a.clock.Advance(3 * time.Hour)
+	}
+	require.Equal(a.t, "done", a.progress(id).State)
+	return id
+}
+
 func (a *archivist) finishSomeWork() []string {
 	about := news("note", "About Gone", "Ada", "Gone")
 	about.Subjects = []string{"Gone"}
@@ -76,13 +89,15 @@ func (a *archivist) finishSomeWork() []string {
 			a.report(m, "Bounce", a.clock.Now(), object{"bounceType": "Permanent"})
 		}
 	}
-	require.Equal(a.t, []string{"Lin@example.com"}, addresses(a.at("2040-03-01T10:00:00Z")), "a digest")
+	require.Equal(a.t, []string{"Lin@example.com"}, addresses(a.at("2040-03-04T10:00:00Z")), "a digest")
 
 	ada := a.reader("Ada")
 	ada.ask("PUT /v1/inbox/"+ada.newest().ID+"/dismissed", nil).is(204)
 	answered, withdrawn := a.deliver(news("invitation", "Answered", "Ada", "Lin")), a.deliver(news("note", "Withdrawn", "Ada"))
 	ada.ask("PUT /v1/inbox/"+ada.newest().ID+"/read", nil).is(204)
 	a.tell(answered, "resolve", object{"recipients": []string{"Ada"}, "reason": "completed"})
+	a.tell(update, "read", object{"recipients": []string{"Ada"}})
+	a.tell(ids[3], "resolve", object{"reason": "completed"})
 	a.tell(withdrawn, "withdraw", object{})
 	// The notices so far keep the revision that this replaces.
 	a.putKind("note", object{"label": "Note", "headline": "Revised: {{.text}}"})
@@ -96,15 +111,18 @@ func (a *archivist) finishSomeWork() []string {
 }
 
 func (a *archivist) leaveWorkPending() []string {
-	a.selectors["plan"] = allBut("Kim")
 	undecided := a.deliver(release("Undecided", capture.Audience{Recipients: []string{"Ada", "Kim"}, Selector: "plan"}))
 	a.expand()
 	scheduled := news("note", "Scheduled", "Ada", "Lin")
-	scheduled.DeliverAt = a.clock.Now().Add(time.Hour)
+	scheduled.DeliverAt, scheduled.Subjects = a.clock.Now().Add(time.Hour), []string{"Kim"}
 	ids := []string{undecided, a.deliver(scheduled), a.deliver(release("Expanding", toEveryone))}
 	a.tell(scheduled.ID(), "read", object{"recipients": []string{"Lin"}})
 	ids = append(ids, a.deliver(news("update", "Not mailed yet", "Ada", "Lin")), a.deliver(news("pin", "Owed PIN", "Ada")))
 	a.reader("Kim").prefer(object{"digestTime": "13:00"})
+	// The digest worker dies with Kim's lease in hand.
+	a.faults.Always(faults.Op("DeleteItem", "TransactWriteItems"), faults.Down)
+	_, _ = a.digest(a.t.Context(), service.Tick{})
+	a.faults.Heal()
 
 	// What follows stays in intake.
 	ids = append(ids, a.post(news("note", "Posted", "Ada")))
