@@ -108,7 +108,7 @@ func TestAnUnclosedQuoteSaysHowMuchItSwallowed(t *testing.T) {
 
 func TestAFileThatCannotBeReadIsRefusedWhole(t *testing.T) {
 	for text, want := range map[string]string{
-		" \n":                          "the file is empty",
+		"\n\n":                         "the file is empty",
 		"ada,Ada\n":                    "found no header with an id column",
 		"id,email,E-Mail\n":            "line 1 has two columns for email",
 		"id,name\rada,Ada\r":           "carriage return",

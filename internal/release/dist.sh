@@ -1,0 +1,38 @@
+#!/bin/sh
+# Usage: dist.sh VERSION FOLDER OS/ARCH...
+# Builds a release archive for each platform. Run it from the module's root.
+set -eu
+
+version=$1
+mkdir -p "$2"
+out=$(cd "$2" && pwd)
+shift 2
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+
+# The licences of the libraries in the binary ask to travel with it.
+third_party_licences() {
+	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/belfry | sort -u |
+		while read -r module dir; do
+			for file in "$dir"/LICEN[CS]E* "$dir"/NOTICE* "$dir"/COPYING*; do
+				[ ! -f "$file" ] || { printf '\n=== %s ===\n\n' "$module" && cat "$file"; }
+			done
+		done
+}
+
+export CGO_ENABLED=0
+for platform; do
+	export GOOS="${platform%/*}" GOARCH="${platform#*/}"
+	name=belfry-$version-$GOOS-$GOARCH
+	mkdir -p "$stage/$name/examples"
+	go build -trimpath -ldflags "-s -w -X main.release=$version" -o "$stage/$name/belfry" ./cmd/belfry
+	third_party_licences >"$stage/$name/THIRD-PARTY-LICENSES"
+	cp -R LICENSE README.md docs "$stage/$name"
+	cp -R examples/people examples/reviews/kinds "$stage/$name/examples"
+	tar -czf "$out/$name.tar.gz" -C "$stage" "$name"
+	echo "$out/$name.tar.gz"
+done
+
+cd "$out"
+if command -v sha256sum >/dev/null; then sum=sha256sum; else sum='shasum -a 256'; fi
+$sum "belfry-$version"-*.tar.gz >SHA256SUMS
