@@ -191,3 +191,19 @@ func TestHolderNamesSayWhereAWorkerRunsAndDiffer(t *testing.T) {
 	assert.Regexp(t, fmt.Sprintf(`^sweep/[^/]+/%d/[0-9a-f]{8}$`, os.Getpid()), name)
 	assert.NotEqual(t, name, lease.HolderName("sweep"))
 }
+
+func TestHastenMakesAParkedRowDueAndLeavesAHeldOneAlone(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	l := f.held("job")
+	require.ErrorIs(t, f.a.Hasten(t.Context(), key("job")), lease.ErrHeld)
+	require.ErrorIs(t, f.a.Hasten(t.Context(), key("none")), lease.ErrGone)
+	f.commit(l, lease.Fail("down"))
+	f.enqueue("later", at(time.Hour))
+
+	require.NoError(t, f.a.Hasten(t.Context(), key("job")))
+
+	first, err := f.a.First(t.Context(), 1)
+	require.NoError(t, err)
+	require.Equal(t, []lease.Status{{Key: key("job"), Due: at(0), Reason: "down", Failures: 1}}, first)
+}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
@@ -66,7 +68,7 @@ func assemble(ctx context.Context, o Options) (*parts, error) {
 	if o.Log == nil {
 		o.Log = jsonLog(settings.LogLevel)
 	}
-	p := &parts{Settings: settings, aws: *o.AWS, client: dynamodb.NewFromConfig(*o.AWS), log: o.Log, wake: o.Wake}
+	p := &parts{Settings: settings, aws: *o.AWS, client: dynamodb.NewFromConfig(*o.AWS, keepConnections), log: o.Log, wake: o.Wake}
 	p.now = func() time.Time { return o.Now().UTC() }
 	p.runAs(config.RunnerFunction)
 	if o.Wake != nil {
@@ -85,6 +87,13 @@ func assemble(ctx context.Context, o Options) (*parts, error) {
 	p.ledger, err = mail.NewLedger(p.client, p.WorkTable, p.holder, retention, p.now)
 	p.preferences = &preference.Store{DB: p.db, Table: p.DirectoryTable, Replan: p.ledger.Replan, Now: p.now}
 	return p, err
+}
+
+// keepConnections spares a handshake for each parallel call beyond the SDK's ten.
+func keepConnections(o *dynamodb.Options) {
+	if client, ok := o.HTTPClient.(*awshttp.BuildableClient); ok {
+		o.HTTPClient = client.WithTransportOptions(func(t *http.Transport) { t.MaxIdleConnsPerHost = 2 * dynamo.Parallelism })
+	}
 }
 
 func (p *parts) runAs(role string) { p.role, p.holder = role, lease.HolderName(role) }

@@ -3,6 +3,7 @@ package mail
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 	"github.com/belfry-notify/belfry/shared/internal/event"
@@ -12,12 +13,16 @@ import (
 	"github.com/belfry-notify/belfry/shared/internal/recipient"
 )
 
+const broadcastBatch = 50
+
 // Admission writes ledger entries, in the step that writes their rows.
 type Admission struct {
 	Ledger      *Ledger
 	Preferences *preference.Store
 	// Wake tells the mailer of ready entries.
 	Wake func(ctx context.Context, work []string)
+
+	wokenAt atomic.Int64
 }
 
 // Admit gives an entry to each reader who wants the event mailed. Everything
@@ -56,7 +61,9 @@ func (a *Admission) Admit(ctx context.Context, e *event.Record, k *kind.Kind, re
 	if err != nil {
 		return fmt.Errorf("admit the mail of event %s: %w", e.ID, err)
 	}
-	if len(ready) > 0 {
+	// During a broadcast the mailer is busy already, and further wake-ups would
+	// only take invocations from the API.
+	if now := a.Ledger.Now().Unix(); len(ready) > 0 && (len(readers) < broadcastBatch || a.wokenAt.Swap(now/10) != now/10) {
 		a.Wake(ctx, ready)
 	}
 	return nil

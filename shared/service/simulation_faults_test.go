@@ -1,0 +1,191 @@
+package service_test
+
+import (
+	"context"
+	"math/rand/v2"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+
+	"github.com/belfry-notify/belfry/localstack/faults"
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/service"
+)
+
+func (s *simulation) count(fault string) {
+	s.simMu.Lock()
+	defer s.simMu.Unlock()
+	s.injected[fault]++
+}
+
+// weather is what goes wrong during one invocation.
+type weather struct {
+	*simulation
+	diceMu sync.Mutex
+	dice   *rand.Rand
+	crash  *faults.Crash
+	lag    faults.Fault
+	// stalls is how many writes go by before one stalls; negative for never.
+	stalls atomic.Int64
+	// calm is set while the rest of the world moves on during a stall.
+	calm atomic.Bool
+}
+
+// underFaults runs one invocation. A worker's clock is skewed too, and it may stall.
+func (s *simulation) underFaults(worker bool, invoke func()) {
+	w := &weather{simulation: s, dice: rand.New(rand.NewPCG(s.random.Uint64(), 0))}
+	w.stalls.Store(-1)
+	switch w.roll(8) {
+	case 0, 1:
+		w.crash = &faults.Crash{After: w.roll(map[bool]int{true: 30, false: 3}[worker])}
+	case 2:
+		w.lag = faults.LaggingIndex()
+		s.count("lagging index")
+	case 3, 4, 5:
+		if worker {
+			w.stalls.Store(int64(w.roll(5)))
+		}
+	}
+	if skew := time.Duration(w.roll(3)-1) * 5 * time.Second; worker && skew != 0 {
+		s.count("skewed clock")
+		s.clock.Advance(skew)
+		defer s.clock.Advance(-skew)
+	}
+	s.ses.answers(w.answerMail)
+	s.faults.Always(faults.Any, w.strike)
+	defer s.faults.Heal()
+	invoke()
+	if w.crash != nil && w.crash.Happened() {
+		s.count("crash")
+		s.note("  and dies after %d calls", w.crash.After)
+	}
+}
+
+func (w *weather) roll(n int) int {
+	w.diceMu.Lock()
+	defer w.diceMu.Unlock()
+	return w.dice.IntN(n)
+}
+
+var isWrite = faults.Op("PutItem", "UpdateItem", "DeleteItem", "TransactWriteItems")
+
+func (w *weather) strike(ctx context.Context, call faults.Call, onward faults.Send) (any, error) {
+	send := func(ctx context.Context, input any) (any, error) { return w.watchDispatch(ctx, call, input, onward) }
+	var name string
+	var fault faults.Fault
+	switch roll := w.roll(25); {
+	case w.calm.Load():
+	case w.crash != nil:
+		return w.crash.Fault(ctx, call, send)
+	case call.Operation == "SendEmail" || call.Operation == "GetAccount":
+	case isWrite(call) && w.stalls.Add(-1) == -1:
+		name, fault = "stall, while other invocations overlap it", w.stall
+	case w.lag != nil && call.Operation == "Query":
+		return w.lag(ctx, call, send)
+	case roll == 0:
+		name, fault = "throttle", faults.Throttle
+	case roll == 1:
+		name, fault = "lost reply", faults.LoseReply
+	case roll == 2 && isWrite(call):
+		name, fault = "transaction conflict", faults.Conflict
+	case roll == 2 && call.Operation == "Query":
+		name, fault = "empty page", faults.EmptyPage
+	case roll == 3 && call.Operation == "Query":
+		name, fault = "short page", faults.ShortPage(1)
+	case roll <= 4 && strings.HasPrefix(call.Operation, "Batch"):
+		name, fault = "unprocessed items", faults.Unprocessed
+	}
+	if fault == nil {
+		return send(ctx, call.Input)
+	}
+	w.count(name)
+	return fault(ctx, call, send)
+}
+
+// stall holds a write back while a reader opts out, or while its lease lapses
+// and other invocations take the work over.
+func (w *weather) stall(ctx context.Context, call faults.Call, send faults.Send) (any, error) {
+	w.calm.Store(true)
+	heldBy := w.leaseToken(call)
+	if reader := dispatchedTo(call); reader == "kim" || reader == "lin" {
+		w.setMode(reader, "off")
+	} else {
+		w.note("  and stalls at a %s for three minutes", call.Operation)
+		w.clock.Advance(3 * time.Minute)
+		for _, other := range w.workers {
+			_, _ = other.run(w.t.Context(), service.Tick{})
+		}
+	}
+	takenOver := heldBy != "" && w.leaseToken(call) != heldBy
+	out, err := send(context.WithoutCancel(ctx), call.Input)
+	if takenOver && err == nil {
+		w.broken("G8", "a stalled holder's write landed after its lease was taken over: %s", toJSON(call.Input))
+	}
+	return out, err
+}
+
+// leaseToken is the token on the row of a holder's step, or "" for any other write.
+func (w *weather) leaseToken(call faults.Call) string {
+	step, ok := call.Input.(*dynamodb.UpdateItemInput)
+	// Only a claim asks for the row as it was.
+	if !ok || step.ReturnValues == "ALL_OLD" || !strings.Contains(toJSON(step.ExpressionAttributeNames), "leaseUntil") {
+		return ""
+	}
+	row, _ := dynamo.New(w.db).Get(w.t.Context(), *step.TableName, step.Key)
+	return dynamo.Text(row, "leaseToken")
+}
+
+// dispatchedTo is the reader whose mail a call admits for sending, if it does.
+func dispatchedTo(call faults.Call) string {
+	if !isWrite(call) {
+		return ""
+	}
+	text := toJSON(call.Input)
+	_, after, _ := strings.Cut(text, `"mail#`)
+	reader, _, _ := strings.Cut(after, `"`)
+	if !strings.Contains(text, `"dispatching"`) {
+		return ""
+	}
+	return reader
+}
+
+func (w *weather) watchDispatch(ctx context.Context, call faults.Call, input any, send faults.Send) (any, error) {
+	reader := dispatchedTo(call)
+	w.simMu.Lock()
+	optedOut := w.model.mode[reader] == "off"
+	w.simMu.Unlock()
+	out, err := send(ctx, input)
+	if optedOut && err == nil {
+		w.broken("G6", "mail to %s was dispatched after they had opted out", reader)
+	}
+	return out, err
+}
+
+func (w *weather) answerMail(rw http.ResponseWriter, _ *http.Request, m sesMail) bool {
+	outcomes := []struct {
+		name, code string
+		status     int
+	}{
+		{"SES throttles", "TooManyRequestsException", 429}, {"SES refuses the account", "SendingPausedException", 400},
+		{"SES refuses the mail", "MessageRejected", 400}, {"SES fails", "InternalFailure", 500}, {"SES accepts, then fails", "InternalFailure", 500},
+	}
+	roll := w.roll(3 * len(outcomes))
+	if roll >= len(outcomes) {
+		return false
+	}
+	w.count(outcomes[roll].name)
+	w.note("  %s: %s", outcomes[roll].name, m.GetHeader("Subject"))
+	if roll == len(outcomes)-1 {
+		w.ses.mu.Lock()
+		w.ses.accepted = append(w.ses.accepted, m)
+		w.ses.mu.Unlock()
+	}
+	rw.Header().Set("X-Amzn-Errortype", outcomes[roll].code)
+	rw.WriteHeader(outcomes[roll].status)
+	_, _ = rw.Write([]byte(toJSON(object{"message": "About " + m.to})))
+	return true
+}

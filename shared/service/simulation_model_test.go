@@ -1,0 +1,121 @@
+package service_test
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/belfry-notify/belfry/shared/capture"
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+)
+
+// model is what the simulation's clients were told, and no more.
+type model struct {
+	events []*modelEvent
+	member map[string]bool
+	mode   map[string]string
+	erased bool
+}
+
+type modelEvent struct {
+	capture.Event
+	audience  []string
+	withdrawn bool
+	// read holds those for whom it can never be unread again.
+	read map[string]bool
+}
+
+func newModel() model {
+	return model{member: map[string]bool{}, mode: map[string]string{"ada": "immediate", "kim": "immediate", "lin": "daily", leaver: "immediate"}}
+}
+
+func (m *model) event(id string) *modelEvent {
+	return m.events[slices.IndexFunc(m.events, func(e *modelEvent) bool { return e.ID() == id })]
+}
+
+func (m *model) mayOpen(reader string, e *modelEvent) bool {
+	return slices.Contains(e.audience, reader) && !e.withdrawn && (e.Kind != "secret" || m.member[reader])
+}
+
+// checkPage holds at any moment.
+func (s *simulation) checkPage(reader string, p page, unreadTab bool) {
+	for _, n := range p.Items {
+		e := s.model.event(n.EventID)
+		if !s.model.mayOpen(reader, e) {
+			s.broken("G3", "%s sees %s", reader, e.SourceID)
+		}
+		if unreadTab && e.read[reader] {
+			s.broken("G2", "%s is unread again for %s", e.SourceID, reader)
+		}
+	}
+	if unreadTab && p.UnreadCount != len(p.Items) {
+		s.broken("G4", "%s has %d on the badge and %d under Unread", reader, p.UnreadCount, len(p.Items))
+	}
+}
+
+// checkOutcome holds once the work has drained.
+func (s *simulation) checkOutcome() {
+	rows, sent := s.scan(s.tables.Inbox), s.ses.sent()
+	for _, reader := range cast {
+		if reader == leaver && s.model.erased {
+			continue
+		}
+		unread := s.reader(reader).list("status", "unread", "limit", "100")
+		s.checkPage(reader, unread, true)
+		for _, e := range s.model.events {
+			s.checkRow(reader, e, rows, unread)
+			s.checkMail(reader, e, sent)
+		}
+	}
+	if s.model.erased {
+		if traces := s.traces(); len(traces) > 0 {
+			s.broken("erasure", "%s", traces)
+		}
+	}
+	for _, secret := range []string{"@example.com", "evt-", secretKey} {
+		if strings.Contains(s.log.String(), secret) {
+			s.broken("G9", "the log holds %q", secret)
+		}
+	}
+}
+
+func (s *simulation) checkRow(reader string, e *modelEvent, rows []dynamo.Item, unread page) {
+	n := 0
+	for _, row := range rows {
+		if dynamo.Text(row, "pk") == reader && strings.Contains(dynamo.Text(row, "sk"), e.ID()) {
+			n++
+		}
+	}
+	switch named := slices.Contains(e.audience, reader); {
+	case n > 1:
+		s.broken("G2", "%s has %d rows of %s", reader, n, e.SourceID)
+	case n == 1 && !named:
+		s.broken("G3", "%s has a row of %s", reader, e.SourceID)
+	case n == 0 && named && !e.withdrawn:
+		s.broken("G1", "%s never reached %s", e.SourceID, reader)
+	case s.model.mayOpen(reader, e) && !e.read[reader] && !slices.Contains(unread.headlines(), e.SourceID):
+		s.broken("G4", "%s is missing from the Unread tab of %s", e.SourceID, reader)
+	}
+}
+
+func (s *simulation) checkMail(reader string, e *modelEvent, sent []sesMail) {
+	n := 0
+	for _, m := range sent {
+		if strings.HasPrefix(m.to, reader+"@") && strings.Contains(m.Text, e.SourceID) {
+			n++
+		}
+	}
+	switch named := slices.Contains(e.audience, reader); {
+	case n > 0 && !named:
+		s.broken("G3", "%s was mailed %s", reader, e.SourceID)
+	case e.Kind == "pin" && named && n == 0:
+		s.broken("G5", "the security notice %s never reached %s", e.SourceID, reader)
+	case e.Kind != "pin" && n > 1:
+		s.broken("G6", "%s was mailed %s %d times", reader, e.SourceID, n)
+	case e.Kind != "pin" && e.Kind != "secret" && reader == "ada" && named && !e.withdrawn:
+		// She never changes her mind, so her mail goes or says why not.
+		fate := s.reader(reader).fate(e.ID())
+		if fate == "sent" != (n == 1) && fate != "ambiguous" || strings.HasPrefix(fate, "none") {
+			s.broken("G6", "%s was mailed %s %d times, and the ledger says %s", reader, e.SourceID, n, fate)
+		}
+	}
+}

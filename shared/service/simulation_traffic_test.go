@@ -1,0 +1,184 @@
+package service_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/belfry-notify/belfry/shared/capture"
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/service"
+)
+
+var cast = []string{"ada", "kim", "lin", leaver}
+
+func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
+
+func (s *simulation) step() {
+	s.clock.Advance(time.Second)
+	pick(s.random,
+		s.sendEvent, s.sendEvent, s.sendEvent, s.sendEvent, s.deliverRecords, s.deliverRecords, s.deliverRecords,
+		s.runWorker, s.runWorker, s.runWorker, s.runWorker, s.deliverWakeUps, s.deliverWakeUps,
+		s.readInbox, s.readInbox, s.sendCommand, s.changeMembership, s.changeMode, s.passTime, s.passTime, s.eraseLeaver,
+	)()
+}
+
+// insist sends a request under faults until it is answered, as a client does.
+func (s *simulation) insist(send func() response) (answer response) {
+	for attempt := 0; attempt == 0 || answer.StatusCode == 503; attempt++ {
+		if attempt < 2 {
+			s.underFaults(false, func() { answer = send() })
+		} else {
+			return send()
+		}
+	}
+	return answer
+}
+
+func (s *simulation) sendEvent() {
+	e := news(pick(s.random, "update", "update", "wide", "secret", "pin"), fmt.Sprintf("evt-%d.", len(s.model.events)))
+	e.Scope, e.To.Recipients = "p1", []string{pick(s.random, cast...), pick(s.random, cast...)}
+	audience := e.To.Recipients
+	if e.Kind == "wide" && s.random.IntN(2) == 0 {
+		e.To, audience = capture.Audience{Everyone: true}, cast
+	}
+	s.model.events = append(s.model.events, &modelEvent{Event: e, audience: audience, read: map[string]bool{}})
+	road := pick(s.random, "http", "transaction", "transaction twice")
+	s.note("%s of %s to %v by %s", e.SourceID, e.Kind, audience, road)
+	if road != "http" {
+		for range map[bool]int{false: 1, true: 2}[road == "transaction twice"] {
+			s.unstreamed = append(s.unstreamed, s.commit(s.app.Event(e)))
+		}
+		return
+	}
+	before := s.intakeIDs()
+	first := s.insist(func() response { return s.postUnder(e.SourceID, e) }).is(202)
+	added := slices.DeleteFunc(s.intakeIDs(), func(id string) bool { return slices.Contains(before, id) })
+	if again := s.postUnder(e.SourceID, e); len(added) != 1 || again.Body != first.Body || again.Headers["Idempotency-Replayed"] != "true" {
+		s.broken("G7", "%s made %d intake items, and answered %s then %s", e.SourceID, len(added), first.Body, again.Body)
+	}
+	s.unstreamed = append(s.unstreamed, added...)
+}
+
+func (s *simulation) intakeIDs() (ids []string) {
+	for _, item := range s.scan(s.tables.Intake) {
+		ids = append(ids, dynamo.Text(item, "id"))
+	}
+	return ids
+}
+
+func (s *simulation) deliverRecords() {
+	var batch []string
+	for _, id := range s.unstreamed {
+		switch s.random.IntN(5) {
+		case 0:
+			s.count("stream record dropped")
+		case 1:
+			s.count("stream record repeated")
+			batch = append(batch, id, id)
+		default:
+			batch = append(batch, id)
+		}
+	}
+	s.random.Shuffle(len(batch), func(i, j int) { batch[i], batch[j] = batch[j], batch[i] })
+	s.unstreamed = nil
+	s.note("capture gets %d records", len(batch))
+	s.underFaults(true, func() { s.stream(batch...) })
+}
+
+func (s *simulation) runWorker() { s.invoke(pick(s.random, s.workers...), service.Tick{}) }
+
+func (s *simulation) invoke(w simulatedWorker, tick service.Tick) {
+	s.note("%s runs", w.name)
+	s.underFaults(true, func() { _, _ = w.run(s.t.Context(), tick) })
+}
+
+func (s *simulation) deliverWakeUps() {
+	s.mu.Lock()
+	woken := s.woken
+	s.woken = nil
+	s.mu.Unlock()
+	for _, w := range s.workers {
+		i := slices.IndexFunc(woken, func(tick service.Tick) bool { return tick.Job == w.name })
+		if lost := s.random.IntN(4) == 0; i >= 0 && lost {
+			s.count("wake-up lost")
+		} else if i >= 0 {
+			s.invoke(w, woken[i])
+		}
+	}
+}
+
+func (s *simulation) readInbox() {
+	r, choice := s.reader(pick(s.random, cast[:3]...)), s.random.IntN(100)
+	list := func(tab string) page {
+		return decode[page](s.insist(func() response { return r.ask("GET /v1/inbox?limit=100&status="+tab, nil) }).is(200))
+	}
+	unread := list("unread")
+	if len(unread.Items) > 0 {
+		n := unread.Items[choice%len(unread.Items)]
+		s.note("%s reads %s", r.id, n.SourceID)
+		s.insist(func() response { return r.ask("PUT /v1/inbox/"+n.ID+"/read", nil) }).is(204)
+		s.model.event(n.EventID).read[r.id] = true
+	}
+	s.checkPage(r.id, list("unread"), true)
+	s.checkPage(r.id, list("all"), false)
+}
+
+func (s *simulation) sendCommand() {
+	if len(s.model.events) == 0 {
+		return
+	}
+	e, verb := pick(s.random, s.model.events...), pick(s.random, "withdraw", "resolve", "read")
+	person := pick(s.random, e.audience...)
+	body := map[string]object{"withdraw": {}, "resolve": {"reason": "done", "recipients": []string{person}}, "read": {"recipients": []string{person}}}[verb]
+	s.note("%s %s %v", verb, e.SourceID, body)
+	s.insist(func() response { return s.producer("POST /v1/events/"+e.ID()+"/"+verb, body) }).is(202)
+	e.withdrawn, e.read[person] = e.withdrawn || verb == "withdraw", e.read[person] || verb != "withdraw"
+}
+
+func (s *simulation) changeMembership() {
+	id := pick(s.random, cast[:3]...)
+	s.model.member[id] = !s.model.member[id]
+	s.note("%s is a member: %v", id, s.model.member[id])
+	method := map[bool]string{true: "PUT", false: "DELETE"}[s.model.member[id]]
+	s.insist(func() response { return s.producer(method+" /v1/scopes/p1/members/"+id, nil) }).is(200)
+}
+
+func (s *simulation) changeMode() {
+	s.setMode(pick(s.random, "kim", "lin"), pick(s.random, "off", "immediate", "daily"))
+}
+
+// setMode has the model allow mail from before an opt-in until after an opt-out.
+func (s *simulation) setMode(id, mode string) {
+	s.note("%s wants mail: %s", id, mode)
+	set := func(mode string) {
+		s.simMu.Lock()
+		defer s.simMu.Unlock()
+		s.model.mode[id] = mode
+	}
+	set("changing")
+	for saved := false; !saved; {
+		route := " /v1/recipients/" + id + "/preferences"
+		if current := s.producer("GET"+route, nil); current.StatusCode == 200 {
+			version := decode[struct{ Version int }](current).Version
+			saved = s.producer("PUT"+route, object{"version": version, "categories": object{"news": mode}}).StatusCode == 200
+		}
+	}
+	set(mode)
+}
+
+func (s *simulation) passTime() {
+	d := pick(s.random, 20*time.Second, 3*time.Minute, 3*time.Minute, 9*time.Hour)
+	s.note("%v pass", d)
+	s.clock.Advance(d)
+}
+
+func (s *simulation) eraseLeaver() {
+	if s.random.IntN(2) == 0 || s.model.erased {
+		return
+	}
+	s.note("the leaver is erased")
+	s.insist(func() response { return s.producer("DELETE /v1/recipients/"+leaver, nil) }).is(202)
+	s.model.erased = true
+}
