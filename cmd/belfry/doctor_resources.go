@@ -87,7 +87,7 @@ func tableFault(table *types.TableDescription, want schema.Table) string {
 		usable[*index.IndexName] = true
 	}
 	for _, index := range table.GlobalSecondaryIndexes {
-		usable[*index.IndexName] = index.IndexStatus == types.IndexStatusActive || index.IndexStatus == types.IndexStatusUpdating
+		usable[*index.IndexName] = index.IndexStatus != types.IndexStatusCreating && index.IndexStatus != types.IndexStatusDeleting
 	}
 	for _, index := range want.Indexes {
 		if !usable[index.Name] {

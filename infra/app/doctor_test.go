@@ -32,10 +32,35 @@ func (d *deployment) doctor(t *testing.T) doctor {
 	}
 }
 
+func (d *deployment) setTTL(t *testing.T, table string, on bool) {
+	t.Helper()
+	tables, _ := testbed.Client()
+	name := d.outputs[table+"Table"]
+	now, err := tables.DescribeTimeToLive(t.Context(), &dynamodb.DescribeTimeToLiveInput{TableName: &name})
+	require.NoError(t, err)
+	if on != (now.TimeToLiveDescription.TimeToLiveStatus == types.TimeToLiveStatusEnabled) {
+		_, err = tables.UpdateTimeToLive(t.Context(), &dynamodb.UpdateTimeToLiveInput{
+			TableName: &name, TimeToLiveSpecification: &types.TimeToLiveSpecification{AttributeName: new("ttl"), Enabled: &on},
+		})
+		require.NoError(t, err)
+	}
+}
+
 func testHealthy(t *testing.T, d *deployment, doctor doctor) {
+	// The emulator's CloudFormation ignores both of these.
+	tables, _ := testbed.Client()
+	for _, table := range []string{"Intake", "Inbox", "Work", "Directory"} {
+		_, err := tables.UpdateContinuousBackups(t.Context(), &dynamodb.UpdateContinuousBackupsInput{
+			TableName: new(d.outputs[table+"Table"]), PointInTimeRecoverySpecification: &types.PointInTimeRecoverySpecification{PointInTimeRecoveryEnabled: new(true)},
+		})
+		require.NoError(t, err)
+		if table != "Intake" {
+			d.setTTL(t, table, true)
+		}
+	}
+
 	output, code := doctor("--outputs", d.outputsFile, "--next-steps")
-	t.Log(output)
-	assert.Zero(t, code)
+	assert.Zero(t, code, output)
 	for _, check := range []string{
 		"stack", "functions", "intake table", "intake stream", "inbox table", "inbox stream", "work table", "directory table",
 		"schedules", "SES account", "SES quota", "SES identity", "Lambda concurrency",
@@ -57,10 +82,7 @@ func testBroken(t *testing.T, d *deployment, doctor doctor) {
 		GlobalSecondaryIndexUpdates: []types.GlobalSecondaryIndexUpdate{{Delete: &types.DeleteGlobalSecondaryIndexAction{IndexName: new("due")}}},
 	})
 	require.NoError(t, err)
-	_, err = tables.UpdateTimeToLive(t.Context(), &dynamodb.UpdateTimeToLiveInput{
-		TableName: new(d.outputs["InboxTable"]), TimeToLiveSpecification: &types.TimeToLiveSpecification{AttributeName: new("ttl"), Enabled: new(false)},
-	})
-	require.NoError(t, err)
+	d.setTTL(t, "Inbox", false)
 	_, err = sesv2.NewFromConfig(testbed.Emulator().Config()).DeleteEmailIdentity(t.Context(),
 		&sesv2.DeleteEmailIdentityInput{EmailIdentity: new("security@bank.example")})
 	require.NoError(t, err)
