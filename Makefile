@@ -3,7 +3,11 @@ GOLANGCI_LINT := build/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 NODE_TOOLS := node_modules/.package-lock.json
 BIN := node_modules/.bin
 
-.PHONY: help run test lint web bench bootstrap deploy
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST ?= build/dist
+
+.PHONY: help run test lint web bench bootstrap deploy dist test-endpoint baselines
 
 help:
 	@echo 'make run     start Belfry on this machine; ARGS="--port 9090" goes to belfry dev'
@@ -12,6 +16,9 @@ help:
 	@echo 'make web     rebuild the committed browser bundles; ARGS=bank builds one'
 	@echo 'make bench   run the benchmarks'
 	@echo 'make deploy  deploy to your AWS account, after make bootstrap; for a profile, AWS_PROFILE=prod make deploy'
+	@echo 'make dist    build release archives in build/dist; PLATFORMS=linux/arm64 builds one'
+	@echo 'make test-endpoint ENDPOINT=URL  deploy to an emulator such as LocalStack, and test there'
+	@echo 'make baselines  rewrite the fixture of stored items and the OpenAPI baseline'
 
 run:
 	@.ci/need go python
@@ -51,6 +58,20 @@ deploy: $(NODE_TOOLS)
 	$(BIN)/cdk deploy --no-notices --outputs-file build/outputs.json $(ARGS)
 	@go run ./cmd/belfry doctor --outputs build/outputs.json --next-steps
 
+dist:
+	@.ci/need go
+	internal/release/dist.sh "$(VERSION)" "$(DIST)" $(PLATFORMS)
+
+# One package at a time, because they share the endpoint.
+test-endpoint: $(NODE_TOOLS)
+	@test -n "$(ENDPOINT)" || { echo 'Name the emulator: make test-endpoint ENDPOINT=http://localhost.localstack.cloud:4566' >&2; exit 1; }
+	@.ci/need go node
+	AWS_ENDPOINT_URL="$(ENDPOINT)" go test -count=1 -p 1 -timeout 30m $(or $(ARGS),./infra/app ./shared/...)
+
+baselines:
+	@.ci/need go python
+	go test -count=1 ./shared/service -run '^TestCompatibility' -update-baselines
+
 $(NODE_TOOLS): package.json web/package.json package-lock.json
 	@.ci/need node
 	npm ci --ignore-scripts --no-audit --no-fund
@@ -58,5 +79,3 @@ $(NODE_TOOLS): package.json web/package.json package-lock.json
 $(GOLANGCI_LINT):
 	@.ci/need go
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
-
-include release.mk
