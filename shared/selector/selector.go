@@ -6,7 +6,7 @@
 // service.FanoutWith.
 //
 // Calls come from several invocations at once, and are repeated after a crash.
-// Each has 30 seconds. An error counts as a failure, and the call is made again
+// Each has up to 30 seconds. An error counts as a failure, and the call is made again
 // after a back-off; its text is neither logged nor stored.
 package selector
 

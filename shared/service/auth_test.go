@@ -1,12 +1,14 @@
 package service_test
 
 import (
+	"compress/gzip"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/rsa"
 	"encoding/base64"
 	"encoding/json"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -200,4 +202,15 @@ func TestAWeakOrMissingKeyStopsStartUp(t *testing.T) {
 		require.ErrorContains(t, err, key+" must be at least 32")
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
+}
+
+func TestTheBundleIsSentGzippedToThoseWhoTakeIt(t *testing.T) {
+	b := deploy(t)
+	plain, packed := b.call("", "GET /belfry.js", nil).is(200), b.call("", "GET /belfry.js", nil, "Accept-Encoding", "br, gzip").is(200)
+	require.True(t, packed.IsBase64Encoded)
+	unpacked, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(packed.Body)))
+	require.NoError(t, err)
+	script, err := io.ReadAll(unpacked)
+	require.NoError(t, err)
+	assert.Equal(t, plain.Body, string(script))
 }

@@ -46,8 +46,8 @@ func (b *belfry) erase() {
 	b.producer("DELETE /v1/recipients/"+leaver, nil).is(202)
 }
 
-func about(subject string, e capture.Event) capture.Event {
-	e.Subjects, e.Data = []string{subject}, object{"text": "About " + subject}
+func about(e capture.Event) capture.Event {
+	e.Subjects, e.Data = []string{leaver}, object{"text": "About " + leaver}
 	return e
 }
 
@@ -58,7 +58,7 @@ func (b *belfry) liveALife() reader {
 	b.producer("PUT /v1/recipients/"+leaver, object{"name": "Lea Leaver", "emails": []string{"leaver@work.example"}}).is(200)
 	b.join("p1", leaver, "review")
 	b.producer("DELETE /v1/scopes/p2/members/"+leaver, nil).is(200)
-	answered := b.deliver(news("update", "Mailed", leaver), about(leaver, news("pin", "PIN", leaver)), about(leaver, news("note", "Gossip", "lin")), news("invitation", "Join", leaver, "lin"))
+	answered := b.deliver(news("update", "Mailed", leaver), about(news("pin", "PIN", leaver)), about(news("note", "Gossip", "lin")), news("invitation", "Join", leaver, "lin"))
 	b.producer("POST /v1/events/"+answered+"/resolve", object{"reason": "done", "by": leaver}).is(202)
 	b.runNotices()
 	b.report(b.tick()[0], "Bounce", b.clock.Now(), object{"bounceType": "Permanent"})
@@ -77,7 +77,7 @@ func TestErasureLeavesNoTraceInAnyTable(t *testing.T) {
 	shared.DeliverAt = b.clock.Now().AddDate(0, 0, 7)
 	alone.DeliverAt = shared.DeliverAt
 	b.deliver(shared, alone)
-	b.commit(b.app.Event(about(leaver, news("unknown-kind", "Parked", "lin"))))
+	b.commit(b.app.Event(about(news("unknown-kind", "Parked", "lin"))))
 	b.putRaw("broken", "recipient", `{"id":"leaver"}`, nil)
 	b.runSweep()
 	b.commit(b.app.Member(capture.Member{Scope: "p3", Recipient: leaver, Version: 1}))
@@ -186,7 +186,7 @@ func TestAnOwedNoticeGetsADayToGoOutBeforeItsRecipientIsErased(t *testing.T) {
 			b := deploy(t, "TRANSPORT=ses")
 			b.register(leaver, "leaver@example.com")
 			b.ses.refuses("", 400, "SendingPausedException", "Paused")
-			b.commit(b.app.Event(about(leaver, news("pin", "Account closed", leaver))))
+			b.commit(b.app.Event(about(news("pin", "Account closed", leaver))))
 			b.erase()
 			b.runSweep()
 			b.runNotices()
@@ -204,6 +204,55 @@ func TestAnOwedNoticeGetsADayToGoOutBeforeItsRecipientIsErased(t *testing.T) {
 			assert.Empty(t, b.traces())
 		})
 	}
+}
+
+func TestErasureHarmsNobodyElse(t *testing.T) {
+	b := deployEmail(t)
+	b.register(leaver, "lin@example.com")
+	b.subscriber("lin", "immediate")
+	b.deliver(news("update", "Bounces", "lin"))
+	b.report(b.tick()[0], "Bounce", b.clock.Now(), object{"bounceType": "Permanent"})
+	b.putRaw("theirs", "event", `{"kind":"note","sourceId":"leaver","to":{"recipients":["lin"]},"colour":1}`, nil)
+
+	b.erase()
+	b.later(16 * time.Minute)
+
+	assert.Equal(t, "erased", b.erasure())
+	assert.Contains(t, b.producer("GET /v1/suppressions?email=lin@example.com", nil).Body, "bounce")
+	assert.Len(t, b.scan(b.tables.Intake), 1)
+}
+
+func TestErasureFindsAnEventThatWasWithdrawnWhileItWaited(t *testing.T) {
+	b := deploy(t)
+	e := about(news("unknown-kind", "Waits", "lin"))
+	b.stream(b.commit(b.app.Event(e)))
+	b.producer("POST /v1/events/"+e.ID()+"/withdraw", nil).is(202)
+	b.later(time.Minute)
+
+	b.erase()
+	b.later(16 * time.Minute)
+
+	assert.Empty(t, b.traces())
+}
+
+// listsLeaver names the person long after they have gone, and cannot decide about them.
+type listsLeaver struct{ undecidedAbout }
+
+func (listsLeaver) List(context.Context, selector.Event, selector.Query) (selector.Page, error) {
+	return selector.Page{People: []string{"ada", leaver}}, nil
+}
+
+func TestASelectorCannotBringAnErasedIDBack(t *testing.T) {
+	b := deployFanout(t)
+	b.selectors["late"] = listsLeaver{leaver}
+	id := b.deliver(release("Late", capture.Audience{Selector: "late"}))
+	b.erase()
+	b.later(16 * time.Minute)
+
+	b.expand()
+
+	assert.Empty(t, b.traces())
+	assert.Equal(t, status{ID: id, Kind: "release", SourceID: "Late", State: "done", Written: 1, Skipped: 1}, b.status(id))
 }
 
 func TestAnExportHasAllThatIsHeldOfOnePerson(t *testing.T) {

@@ -41,7 +41,7 @@ func behindGateway(handler http.Handler) Handler[events.APIGatewayV2HTTPRequest,
 		for name, values := range response.header {
 			out.Headers[name] = strings.Join(values, ", ")
 		}
-		if strings.HasPrefix(out.Headers["Content-Type"], "image/") {
+		if strings.HasPrefix(out.Headers["Content-Type"], "image/") || out.Headers["Content-Encoding"] != "" {
 			out.Body, out.IsBase64Encoded = base64.StdEncoding.EncodeToString([]byte(out.Body)), true
 		}
 		return out, nil

@@ -125,7 +125,12 @@ func (e *Eraser) advance(ctx context.Context, l *lease.Lease) error {
 		return l.Commit(ctx, lease.Park(e.Now().Add(longestFunction), "waits up to 24 hours for a security notice to go out"))
 	}
 	for _, email := range r.Former {
-		if err := e.Suppressions.Forget(ctx, email.Address); err != nil {
+		// A suppression protects whoever has the address now.
+		holders, err := e.Capture.Recipients.WithAddress(ctx, email.Address)
+		if err == nil && len(holders) == 0 {
+			err = e.Suppressions.Forget(ctx, email.Address)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -28,10 +28,11 @@ func (e *Eraser) purge(ctx context.Context, r recipient.Recipient, force bool) (
 	if err := e.leaveScopes(ctx, r.ID); err != nil {
 		return false, err
 	}
-	// In the order in which work flows, so that none slips past on its way.
+	// Work that moves on between these steps meets the tombstone, or the next purge.
+	eventsErr := e.leaveEvents(ctx, r.ID)
 	unadopted, intakeErr := e.Capture.Forget(ctx, r.ID, *r.ErasedAt, force)
 	owed, noticeErr := e.Capture.Deliver.Notices.Forget(ctx, r.ID, force)
-	return unadopted || owed, errors.Join(intakeErr, noticeErr, e.leaveEvents(ctx, r.ID))
+	return unadopted || owed, errors.Join(intakeErr, noticeErr, eventsErr)
 }
 
 // empty deletes a partition, calling before, if set, with each item's sort key.

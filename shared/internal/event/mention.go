@@ -11,8 +11,8 @@ import (
 	"github.com/belfry-notify/belfry/shared/internal/wire"
 )
 
-// A mention is written before its event's retention starts, and must outlast it.
-const mentionMargin = 30 * 24 * time.Hour
+// A mention is written just before its event's retention starts, and must outlast it.
+const mentionMargin = 24 * time.Hour
 
 // Role is how an event involves a person who may have no row of it.
 type Role string
@@ -27,13 +27,23 @@ const (
 
 // MentionsOf is the partition that leads from a person to the events that
 // involve them. Its sort keys are a role, "#" and an event's ID.
-func MentionsOf(person wire.ID) string { return "mention#" + wire.Hash(string(person)) }
+func MentionsOf(person wire.ID) string { return mentionPrefix + Pseudonyms(person)[0] }
 
-// Mention lets an erasure or an export find an event from some people.
-func (s *Store) Mention(ctx context.Context, r *Record, role Role, people []wire.ID) error {
+const mentionPrefix = "mention#"
+
+// Pseudonyms stand for people in what may outlast their erasure.
+func Pseudonyms(people ...wire.ID) (names []string) {
+	for _, person := range people {
+		names = append(names, wire.Hash(string(person)))
+	}
+	return names
+}
+
+// Mention lets an erasure or an export find an event from some people, given by their pseudonyms.
+func (s *Store) Mention(ctx context.Context, r *Record, role Role, people []string) error {
 	ttl := s.TTL() + int64((mentionMargin + max(r.RowTime.Sub(s.Now()), 0)).Seconds())
-	err := dynamo.Each(ctx, people, func(ctx context.Context, person wire.ID) error {
-		item := dynamo.Encode(dynamo.Key(MentionsOf(person), string(role)+"#"+r.ID), struct{}{})
+	err := dynamo.Each(ctx, people, func(ctx context.Context, person string) error {
+		item := dynamo.Encode(dynamo.Key(mentionPrefix+person, string(role)+"#"+r.ID), struct{}{})
 		item["ttl"] = dynamo.N(ttl)
 		return s.DB.Write(ctx, dynamo.Put(s.Table, item, dynamo.Always))
 	})

@@ -29,6 +29,8 @@ type Record struct {
 	SourceID wire.ID `dynamodbav:"sourceId,omitempty"`
 	Scope    wire.ID `dynamodbav:"scope,omitempty"`
 	Data     string  `dynamodbav:"data,omitempty"`
+	// Subjects are pseudonyms.
+	Subjects []string `dynamodbav:"subjects,omitempty"`
 	// Redacted is set once the data has been erased.
 	Redacted bool `dynamodbav:"redacted,omitempty"`
 	// Digest identifies the content. Without one, the identity is still free.
@@ -82,7 +84,7 @@ type Resolution struct {
 func NewRecord(e *Event, occurredAt, now time.Time) Record {
 	r := Record{
 		ID: e.ID(), Kind: e.Kind, SourceID: e.SourceID, Scope: e.Scope,
-		Data: string(e.Data), Digest: e.digest(),
+		Data: string(e.Data), Subjects: Pseudonyms(e.Subjects...), Digest: e.digest(),
 		OccurredAt: occurredAt, StoredAt: now, RowTime: now, ExpiresAt: e.ExpiresAt,
 		State: Pending,
 	}

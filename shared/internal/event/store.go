@@ -55,7 +55,7 @@ func (s *Store) Get(ctx context.Context, id string) (*Record, error) {
 // transaction, in first place. Commit may return the item as written.
 func (s *Store) Insert(ctx context.Context, r Record, commit func(context.Context, dynamo.Write) (dynamo.Item, error)) (stands *Record, inserted bool, err error) {
 	// An update, not a put, so that a command which came first stays in force.
-	update := dynamo.Assign(r, "reason", "data", "digest", "expiresAt")
+	update := dynamo.Assign(r, "reason", "data", "digest", "subjects", "expiresAt")
 	if r.State == Failed {
 		update = update.Set(expression.Name("ttl"), expression.Value(s.TTL()))
 	} else {

@@ -26,8 +26,9 @@ const (
 // batch is one page on its way to the inbox table.
 type batch struct {
 	page selector.Page
-	// Every person on the page is decided or undecided.
+	// Every person on the page is decided, undecided or erased.
 	decided, undecided []wire.ID
+	erased             int
 	rows               deliver.Batch
 
 	// done is closed once the fields after it are set.
@@ -86,6 +87,10 @@ func (t *turn) prepare(ctx context.Context, q selector.Query, b *batch) (*event.
 	if b.page, err = t.lister.List(ctx, describe(e, t.to), q); err != nil {
 		return nil, err
 	}
+	// A selector that lists nobody, page after page, must not spin.
+	if len(b.page.People) == 0 && b.page.Next != "" && t.custom != nil {
+		return e, t.pace.WaitN(ctx, q.Limit)
+	}
 	return e, t.decide(ctx, convert[wire.ID](b.page.People), b)
 }
 
@@ -96,6 +101,12 @@ func (t *turn) decide(ctx context.Context, people []wire.ID, b *batch) error {
 	if t.custom == nil {
 		b.decided, b.rows.People = people, people
 	} else {
+		// Someone who was erased must not be stored again, as undecided or as a witness.
+		erased, err := t.Recipients.ErasedSince(ctx, people, t.event.OccurredAt)
+		if err != nil {
+			return err
+		}
+		b.erased, people = len(erased), slices.DeleteFunc(slices.Clone(people), func(id wire.ID) bool { return slices.Contains(erased, id) })
 		verdicts, err := t.custom.Decide(ctx, describe(t.event, t.to), convert[string](people))
 		if err != nil {
 			return err
@@ -134,7 +145,7 @@ func (t *turn) advance(ctx context.Context, b *batch) error {
 	s := &t.segment
 	s.Cursor, s.Progress, s.Ended = b.page.Next, b.page.Progress, b.page.Next == ""
 	s.Written += b.written
-	s.Skipped += len(b.decided) - b.written
+	s.Skipped += len(b.decided) + b.erased - b.written
 	if s.Ended {
 		s.Progress = 1
 	}

@@ -65,8 +65,9 @@ func (p *Planner) remove(ctx context.Context, item dynamo.Item, attribute string
 		return nil
 	}
 	element := expression.Name(fmt.Sprintf("%s[%d]", attribute, i))
+	asRead := element.Equal(expression.Value(person)).And(expression.Name(attribute).Size().Equal(expression.Value(len(list))))
 	key := dynamo.Key(dynamo.Text(item, "pk"), dynamo.Text(item, "sk"))
-	err := p.Events.DB.Write(ctx, dynamo.Update(p.Events.Table, key, expression.Remove(element), element.Equal(expression.Value(person))))
+	err := p.Events.DB.Write(ctx, dynamo.Update(p.Events.Table, key, expression.Remove(element), asRead))
 	if _, changed := dynamo.Refused(err, 0); changed {
 		return lease.ErrHeld
 	}

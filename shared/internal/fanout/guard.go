@@ -87,15 +87,17 @@ func (g *guarded) call(ctx context.Context, method func(context.Context) error) 
 			err = g.fault("panicked with a %T", cause)
 		}
 	}()
-	ctx, cancel := context.WithTimeout(ctx, selectorTimeout)
+	limited, cancel := context.WithTimeout(ctx, selectorTimeout)
 	defer cancel()
-	err = method(ctx)
+	err = method(limited)
 	_, deferred := errors.AsType[*selector.DeferError](err)
 	_, stopped := errors.AsType[*selector.StopError](err)
 	switch {
 	case err == nil || deferred || stopped:
 		return err
 	case ctx.Err() != nil:
+		return &selector.DeferError{Reason: "the worker ran out of time during a call of the selector"}
+	case limited.Err() != nil:
 		return g.fault("did not answer in time")
 	}
 	return g.fault("failed with an error of type %T", err)

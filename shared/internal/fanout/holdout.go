@@ -48,7 +48,7 @@ func (t *turn) retry(ctx context.Context) error {
 	if tally.Written, err = t.Deliver.WriteRows(ctx, e, t.kind, b.rows); err != nil {
 		return err
 	}
-	tally.Skipped = len(b.decided) - tally.Written
+	tally.Skipped = len(b.decided) + b.erased - tally.Written
 	// If some were decided just now, an outage may have ended in mid-call, so
 	// the rest get another attempt.
 	if t.segment.Attempts+1 >= patience && len(b.decided) == 0 {

@@ -156,7 +156,7 @@ func (t *turn) finish(ctx context.Context) error {
 		if step = step.Set("ttl", dynamo.N(t.Events.TTL())); len(t.segment.People) == 0 {
 			step = lease.Delete()
 		} else if t.event != nil {
-			if err := t.Events.Mention(ctx, t.event, event.Undecided, t.segment.People); err != nil {
+			if err := t.Events.Mention(ctx, t.event, event.Undecided, event.Pseudonyms(t.segment.People...)); err != nil {
 				return err
 			}
 		}
@@ -170,6 +170,9 @@ func (t *turn) finish(ctx context.Context) error {
 	}
 	if total.listing > 0 || total.waiting > 0 {
 		return t.held.Commit(ctx, step)
+	}
+	if err := t.Events.Mention(ctx, t.event, event.Subject, t.event.Subjects); err != nil {
+		return err
 	}
 	// What names people goes now, since an erasure looks only at unfinished work.
 	audience := dynamo.Delete(t.Events.Table, AudienceRef(t.Events, t.event.ID).Key(), dynamo.Always)

@@ -68,7 +68,7 @@ func (s *Server) savePreferences(ctx context.Context, r bulkRecipient) error {
 		return err
 	}
 	current, err := s.Recipients.Get(ctx, r.ID)
-	if err != nil || current.Has(r.Version) {
+	if err != nil || current.Has(r.Version) || current.Erasure == recipient.Erasing {
 		return err
 	}
 	return s.Preferences.Merge(ctx, r.ID, preference.Patch(*r.Preferences))

@@ -39,7 +39,7 @@ func (c *Capture) adopt(ctx context.Context, it *item) (v verdict, err error) {
 	}
 	switch body := it.body.(type) {
 	case *intake.RecipientChange:
-		if erased, err := c.anyErased(ctx, []wire.ID{body.ID}, it.occurredAt()); erased || err != nil {
+		if erased, err := c.Recipients.ErasedSince(ctx, []wire.ID{body.ID}, it.occurredAt()); len(erased) > 0 || err != nil {
 			return v, err
 		}
 		body.MadeAt = it.occurredAt()
@@ -50,7 +50,7 @@ func (c *Capture) adopt(ctx context.Context, it *item) (v verdict, err error) {
 	case *intake.ScopeChange:
 		_, err = c.Scopes.Put(ctx, body.Scope)
 	case *intake.MemberChange:
-		if erased, err := c.anyErased(ctx, []wire.ID{body.Recipient}, it.occurredAt()); erased || err != nil {
+		if erased, err := c.Recipients.ErasedSince(ctx, []wire.ID{body.Recipient}, it.occurredAt()); len(erased) > 0 || err != nil {
 			return v, err
 		}
 		_, err = c.Scopes.PutMember(ctx, body.Member)
@@ -119,7 +119,7 @@ func (c *Capture) unfit(ctx context.Context, it *item, record *event.Record, e *
 		}
 	}
 	if record.WithdrawnAt != nil && (it.stage != mandatoryEvents || record.NoticesOwed) {
-		return verdict{writes: []dynamo.Write{c.Events.Finish(record, 0, len(e.To.Recipients))}}, nil
+		return verdict{writes: []dynamo.Write{c.Events.Finish(record, 0, len(e.To.Recipients))}}, c.noteSubjects(ctx, record, e)
 	}
 	return c.wait(record, cause.Error(), time.Time{}), nil
 }

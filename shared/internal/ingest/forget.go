@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 	"github.com/belfry-notify/belfry/shared/internal/event"
 	"github.com/belfry-notify/belfry/shared/internal/intake"
-	"github.com/belfry-notify/belfry/shared/internal/recipient"
 	"github.com/belfry-notify/belfry/shared/internal/wire"
 	"github.com/belfry-notify/belfry/shared/lease"
 )
@@ -21,34 +19,15 @@ import (
 // noteSubjects lets an erasure find the event, then looks for one that has
 // already passed. Whichever order the two run in, the data goes.
 func (c *Capture) noteSubjects(ctx context.Context, record *event.Record, e *event.Event) error {
-	if err := c.Events.Mention(ctx, record, event.Subject, e.Subjects); err != nil {
+	if err := c.Events.Mention(ctx, record, event.Subject, record.Subjects); err != nil {
 		return err
 	}
-	erased, err := c.anyErased(ctx, e.Subjects, record.OccurredAt)
-	if !erased {
+	erased, err := c.Recipients.ErasedSince(ctx, e.Subjects, record.OccurredAt)
+	if len(erased) == 0 {
 		return err
 	}
 	record.WithdrawnAt = new(c.Now())
 	return c.Events.Redact(ctx, record.ID)
-}
-
-// anyErased reports whether one of some people has been erased since the given time.
-func (c *Capture) anyErased(ctx context.Context, people []wire.ID, since time.Time) (bool, error) {
-	refs := make([]dynamo.Ref, len(people))
-	for i, id := range people {
-		refs[i] = c.Recipients.Ref(id)
-	}
-	found, err := c.Events.DB.GetAll(ctx, refs)
-	if err != nil {
-		return false, fmt.Errorf("look for erasures: %w", err)
-	}
-	for i, id := range people {
-		r, err := recipient.Decode(id, found[refs[i]])
-		if err != nil || r.ErasedAt != nil && !since.After(*r.ErasedAt) {
-			return err == nil, err
-		}
-	}
-	return false, nil
 }
 
 // Forget takes a person out of the intake items that were recorded before their
@@ -70,6 +49,9 @@ func (c *Capture) Forget(ctx context.Context, person wire.ID, erasedAt time.Time
 		if err != nil || it.RecordedAt.After(erasedAt) || !it.names(person) {
 			return err
 		}
+		if errors.Is(it.fault, dynamo.ErrFormat) {
+			return it.fault // Only a later version can leave the person out of it.
+		}
 		if it.stage == mandatoryEvents && !force {
 			if record, err := c.Events.Get(ctx, it.body.(*event.Event).ID()); err != nil || record == nil || !record.NoticesOwed {
 				waiting.Store(true)
@@ -89,22 +71,20 @@ func (c *Capture) Forget(ctx context.Context, person wire.ID, erasedAt time.Time
 	return waiting.Load(), err
 }
 
+// names reads the body leniently, because one with a fault names people too. A
+// command is adopted at once, and leaves no ID behind.
 func (it *item) names(person wire.ID) bool {
-	if it.fault != nil {
-		// It can never take effect, so a near match costs nothing.
+	var body struct {
+		ID, Recipient wire.ID
+		Subjects      []wire.ID
+		To            struct{ Recipients, Except []wire.ID }
+	}
+	if _, notJSON := wire.Object(it.Body); notJSON != nil && it.fault != nil {
 		quoted, _ := wire.Marshal(person)
 		return bytes.Contains(it.Body, quoted)
 	}
-	switch body := it.body.(type) {
-	case *event.Event:
-		return slices.Contains(slices.Concat(body.To.Recipients, body.To.Except, body.Subjects), person)
-	case *intake.RecipientChange:
-		return body.ID == person
-	case *intake.MemberChange:
-		return body.Recipient == person
-	}
-	// A command is adopted at once, and leaves no ID behind.
-	return false
+	_ = wire.Unmarshal(it.Body, &body)
+	return it.Type != intake.Scope && slices.Contains(slices.Concat(body.Subjects, body.To.Recipients, body.To.Except, []wire.ID{body.ID, body.Recipient}), person)
 }
 
 // rewrite deletes an item or, if it is an event that others still wait for,

@@ -56,3 +56,25 @@ func (s *Store) FinishErasure(id wire.ID) dynamo.Write {
 	update := dynamo.Changes(dynamo.Item{"erasure": dynamo.S(string(Erased)), "former": nil})
 	return dynamo.Update(s.Table, s.Ref(id).Key(), update, expression.Name("erasure").Equal(expression.Value(Erasing)))
 }
+
+// ErasedSince returns those of some people who have been erased at or after a time.
+func (s *Store) ErasedSince(ctx context.Context, people []wire.ID, since time.Time) (erased []wire.ID, _ error) {
+	refs := make([]dynamo.Ref, len(people))
+	for i, id := range people {
+		refs[i] = s.Ref(id)
+	}
+	found, err := s.DB.GetAll(ctx, refs)
+	if err != nil {
+		return nil, fmt.Errorf("look for erasures: %w", err)
+	}
+	for i, id := range people {
+		r, err := Decode(id, found[refs[i]])
+		if err != nil {
+			return nil, err
+		}
+		if r.ErasedAt != nil && !since.After(*r.ErasedAt) {
+			erased = append(erased, id)
+		}
+	}
+	return erased, nil
+}
