@@ -77,7 +77,7 @@ type deployment struct {
 
 	inbox, work, directory table
 
-	api, mailer  awslambda.Function
+	mailer       awslambda.Function
 	signingKey   awssecretsmanager.ISecret
 	securityMail awsses.ConfigurationSet
 

@@ -89,6 +89,7 @@ func TestTheStackPassesCdkNagWithAReasonForEachException(t *testing.T) {
 
 	annotations, fromNag := assertions.Annotations_FromStack(stack), assertions.Match_StringLikeRegexp(new("AwsSolutions|CdkNag"))
 	var findings []string
+	//nolint:staticcheck // The CDK deprecates these fields, and its assertions return nothing else.
 	for _, message := range slices.Concat(*annotations.FindError(new("*"), fromNag), *annotations.FindWarning(new("*"), fromNag)) {
 		rule, _, _ := strings.Cut(message.Entry.Data.(string), ": ")
 		findings = append(findings, *message.Id+" "+rule)

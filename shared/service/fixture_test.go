@@ -266,10 +266,10 @@ func (b *belfry) runSweep() service.Summary {
 }
 
 // later advances the clock and runs the sweep.
-func (b *belfry) later(d time.Duration) service.Summary {
+func (b *belfry) later(d time.Duration) {
 	b.t.Helper()
 	b.clock.Advance(d)
-	return b.runSweep()
+	b.runSweep()
 }
 
 type status struct {

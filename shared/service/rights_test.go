@@ -59,7 +59,9 @@ func (b *belfry) asDeployed() (invoked func() []string) {
 	b.faults.Always(faults.Op("Invoke"), func(_ context.Context, call faults.Call, _ faults.Send) (any, error) {
 		in := call.Input.(*lambda.InvokeInput)
 		var tick service.Tick
-		assert.NoError(b.t, json.Unmarshal(in.Payload, &tick))
+		if err := json.Unmarshal(in.Payload, &tick); err != nil {
+			return nil, err
+		}
 		assert.Equal(b.t, "the-"+tick.Job, *in.FunctionName)
 		assert.Equal(b.t, "Event", string(in.InvocationType))
 		mu.Lock()
