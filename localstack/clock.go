@@ -39,23 +39,25 @@ func (c *clock) now() time.Time {
 	return time.Now().Add(c.ahead).UTC()
 }
 
-func (c *clock) advanceTo(t time.Time) error {
+// advanceTo returns how far the clock jumped.
+func (c *clock) advanceTo(t time.Time) (time.Duration, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	ahead := time.Until(t)
 	switch {
 	case ahead < c.ahead-justNow:
-		return fmt.Errorf("%w: the clock reads %s and only moves forward", errOutOfRange, time.Now().Add(c.ahead).UTC().Format(time.RFC3339))
+		return 0, fmt.Errorf("%w: the clock reads %s and only moves forward", errOutOfRange, time.Now().Add(c.ahead).UTC().Format(time.RFC3339))
 	case ahead > maxAhead:
-		return fmt.Errorf("%w: the clock moves at most 100 years", errOutOfRange)
+		return 0, fmt.Errorf("%w: the clock moves at most 100 years", errOutOfRange)
 	case ahead <= c.ahead:
-		return nil
+		return 0, nil
 	}
 	if err := c.save(ahead); err != nil {
-		return err
+		return 0, err
 	}
+	jump := ahead - c.ahead
 	c.ahead = ahead
-	return nil
+	return jump, nil
 }
 
 type clockBody struct {
@@ -77,10 +79,12 @@ func (s *stack) serveClock(w http.ResponseWriter, r *http.Request) {
 	}
 	// What was sent a moment ago happened before the jump.
 	err := s.settle(r.Context())
+	var jump time.Duration
 	if err == nil {
-		err = s.clock.advanceTo(body.Now)
+		jump, err = s.clock.advanceTo(body.Now)
 	}
 	if err == nil {
+		s.sockets.Skip(jump)
 		err = s.settle(r.Context())
 	}
 	switch {

@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/coder/websocket"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -80,6 +81,34 @@ func TestScheduleFiresAtOnceAndCloseWaitsForItsWork(t *testing.T) {
 
 		assert.Equal(t, []error{nil, nil, nil}, outcomes)
 	})
+}
+
+func TestSkipsAddUpToASocketsLifetime(t *testing.T) {
+	t.Parallel()
+	ids := make(chan string, 1)
+	api := host.NewWebSocketAPI(host.New(slog.New(slog.DiscardHandler)),
+		func(_ context.Context, in events.APIGatewayWebsocketProxyRequest) (events.APIGatewayProxyResponse, error) {
+			ids <- in.RequestContext.ConnectionID
+			return events.APIGatewayProxyResponse{StatusCode: http.StatusOK}, nil
+		})
+	server := httptest.NewServer(http.HandlerFunc(api.Connect))
+	defer server.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	socket, _, err := websocket.Dial(ctx, server.URL, nil) //nolint:bodyclose // Dial closes it.
+	require.NoError(t, err)
+
+	api.Skip(time.Hour)
+	post := httptest.NewRequest(http.MethodPost, "/", strings.NewReader("hint"))
+	post.SetPathValue("id", <-ids)
+	api.Post(httptest.NewRecorder(), post)
+	_, message, err := socket.Read(ctx)
+	require.NoError(t, err)
+	assert.Equal(t, "hint", string(message))
+
+	api.Skip(time.Hour)
+	_, _, err = socket.Read(ctx)
+	assert.Equal(t, websocket.StatusGoingAway, websocket.CloseStatus(err))
 }
 
 func TestStreamRedeliversFromTheFirstFailure(t *testing.T) {

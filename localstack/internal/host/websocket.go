@@ -28,8 +28,29 @@ const (
 type WebSocketAPI struct {
 	host    *Host
 	connect Function[events.APIGatewayWebsocketProxyRequest, events.APIGatewayProxyResponse]
-	// outboxes maps a connection's ID to its chan []byte.
-	outboxes sync.Map
+	// connections maps an ID to its *connection.
+	connections sync.Map
+}
+
+type connection struct {
+	outbox chan []byte
+	close  context.CancelFunc
+
+	mu       sync.Mutex
+	closesAt time.Time
+	lifetime *time.Timer
+}
+
+// Skip ages every connection by d, as when the stack's clock jumps. One that
+// outlived its limit would stay open and get no hints, since its record expires.
+func (a *WebSocketAPI) Skip(d time.Duration) {
+	for _, each := range a.connections.Range {
+		c := each.(*connection)
+		c.mu.Lock()
+		c.closesAt = c.closesAt.Add(-d)
+		c.lifetime.Reset(time.Until(c.closesAt))
+		c.mu.Unlock()
+	}
 }
 
 // NewWebSocketAPI admits the connections that connect answers with 200.
@@ -44,9 +65,15 @@ func (a *WebSocketAPI) Connect(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// The outbox comes first: the function may publish the ID before it returns.
-	id, outbox := rand.Text(), make(chan []byte, backlog)
-	a.outboxes.Store(id, outbox)
-	defer a.outboxes.Delete(id)
+	ctx, cancel := context.WithCancel(a.host.triggers)
+	defer cancel()
+	id, c := rand.Text(), &connection{
+		outbox: make(chan []byte, backlog), close: cancel,
+		closesAt: time.Now().Add(maxLifetime), lifetime: time.AfterFunc(maxLifetime, cancel),
+	}
+	defer c.lifetime.Stop()
+	a.connections.Store(id, c)
+	defer a.connections.Delete(id)
 
 	response, err := a.connect(r.Context(), connectEvent(r, id))
 	if err != nil {
@@ -58,7 +85,7 @@ func (a *WebSocketAPI) Connect(w http.ResponseWriter, r *http.Request) {
 	}
 	// As on AWS, any origin may connect: the function has checked a ticket, not a cookie.
 	if socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{OriginPatterns: []string{"*"}}); err == nil {
-		a.relay(socket, outbox)
+		c.relay(ctx, socket)
 	}
 }
 
@@ -74,16 +101,14 @@ func connectEvent(r *http.Request, id string) events.APIGatewayWebsocketProxyReq
 }
 
 // relay writes posted messages to a socket until either side has had enough.
-func (a *WebSocketAPI) relay(socket *websocket.Conn, outbox <-chan []byte) {
+func (c *connection) relay(ctx context.Context, socket *websocket.Conn) {
 	defer func() { _ = socket.Close(websocket.StatusGoingAway, "Going away") }()
-	ctx, cancel := context.WithTimeout(a.host.triggers, maxLifetime)
-	defer cancel()
-	idle := time.AfterFunc(maxIdle, cancel)
+	idle := time.AfterFunc(maxIdle, c.close)
 	defer idle.Stop()
 
 	// No route takes the client's messages; they only keep the socket open.
 	go func() {
-		defer cancel()
+		defer c.close()
 		for {
 			if _, _, err := socket.Read(context.Background()); err != nil {
 				return
@@ -93,7 +118,7 @@ func (a *WebSocketAPI) relay(socket *websocket.Conn, outbox <-chan []byte) {
 	}()
 	for {
 		select {
-		case message := <-outbox:
+		case message := <-c.outbox:
 			write, done := context.WithTimeout(ctx, writeTimeout)
 			err := socket.Write(write, websocket.MessageText, message)
 			done()
@@ -113,13 +138,13 @@ func (a *WebSocketAPI) Post(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
-	outbox, connected := a.outboxes.Load(r.PathValue("id"))
+	c, connected := a.connections.Load(r.PathValue("id"))
 	if !connected {
 		refuse(w, http.StatusGone)
 		return
 	}
 	select {
-	case outbox.(chan []byte) <- message:
+	case c.(*connection).outbox <- message:
 	default:
 		refuse(w, http.StatusTooManyRequests)
 	}

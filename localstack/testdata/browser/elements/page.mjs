@@ -3,6 +3,7 @@ import { test } from "node:test";
 import {
   badge,
   bell,
+  call,
   card,
   eventually,
   inspect,
@@ -66,6 +67,12 @@ test("a closed socket is replaced with a new ticket, and a refused token with a 
   await page.evaluate(() => host.tokens.push("expired") && host.signIn("again"));
   await eventually(states, [false, false, true]);
   await eventually(() => badge(page), "1");
+
+  const { now } = await call("POST /_dev/clock");
+  await call("POST /_dev/clock", { now: new Date(Date.parse(now) + 3 * 3_600_000) });
+  await eventually(states, [false, false, false, true]);
+  await send("again", ["Two"]);
+  await eventually(() => badge(page), "2");
 });
 
 test("the next reader sees nothing of the last, and signing out leaves nothing", async (t) => {
