@@ -299,3 +299,37 @@ test("scopes are fetched only while watched, and again when the list has changed
   }
   expect(counts).toEqual([0, 1, 2]);
 });
+
+test("an error page from getToken is not kept as the token", async () => {
+  const answers = ["<html>\n<h1>Bad gateway</h1>\n</html>", "token"];
+  const { session } = start(() => answers.shift() ?? "token");
+  await tick();
+  expect([session.failure, requests.filter(({ token }) => token.includes("html"))]).toEqual(["error", []]);
+  await tick(30_000);
+  expect(last("GET inbox/unread-count").token).toBe("Bearer token");
+});
+
+test("a write of one reader is never retried with the next reader's token", async () => {
+  let signedIn = "first";
+  const { session } = start(() => signedIn);
+  const feed = new Feed(session);
+  await tick();
+  await last("GET inbox").answer(page(["a"]));
+  const clearing = feed.clear();
+  await tick();
+  session.end();
+  signedIn = "second";
+  await last("POST inbox/cleared").answer({ errorCode: "UNAUTHENTICATED" }, 401);
+  expect(sent("POST inbox/cleared").map(({ token }) => token)).toEqual(["Bearer first"]);
+  expect((await clearing).error.code).toBe("SIGNED_OUT");
+});
+
+test("a held notice keeps its place among others of the same time", async () => {
+  const { feed } = await startFeed(page(["a", "b", "c"]));
+  feed.hold(feed.items[1]);
+  void feed.refresh();
+  await tick();
+  await last("GET inbox").answer(page(["new", "a", "c"]));
+  await last("GET inbox/b").answer(item("b", { resolvedAt: "2040-01-02T00:00:00Z" }));
+  expect(shown(feed)).toEqual(["new", "a", "b", "c"]);
+});

@@ -43,12 +43,18 @@ const notice = (id: string): string => `inbox/${encodeURIComponent(id)}`;
 export class Client {
   readonly #options: ClientOptions;
   #token?: Promise<string | null>;
+  #retired = false;
 
   constructor(options: ClientOptions) {
     if (typeof options.url !== "string" || typeof options.getToken !== "function") {
       throw new TypeError("Belfry needs url, the address of its API, and getToken, a function");
     }
     this.#options = options;
+  }
+
+  /** @internal Asks for no more tokens, since the next may be another reader's. */
+  retire(): void {
+    this.#retired = true;
   }
 
   list(filter: Filter, page: { limit?: number; cursor?: string | null } = {}): Promise<Page> {
@@ -129,7 +135,7 @@ export class Client {
   }
 
   async #call<T>(method: string, path: string, body?: object, retried = false): Promise<T> {
-    this.#token ??= Promise.resolve().then(this.#options.getToken);
+    this.#token ??= Promise.resolve().then(this.#retired ? () => null : this.#options.getToken);
     const asked = this.#token;
     // Requests that fail together share one new token.
     const forget = (): void => {
@@ -142,6 +148,11 @@ export class Client {
     if (!token) {
       forget();
       throw new BelfryError("SIGNED_OUT", "Nobody is signed in");
+    }
+    // Such as the host's error page. fetch would refuse the header, and no 401 would ever replace it.
+    if (!/^\s*[!-~]+\s*$/.test(token)) {
+      forget();
+      throw new BelfryError("UNEXPECTED", "getToken returned something other than a token");
     }
     const response = await fetch(`${this.#options.url.replace(/\/+$/, "")}/v1/${path}`, {
       method,

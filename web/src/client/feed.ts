@@ -35,6 +35,8 @@ export class Feed {
   #shownRead = 0;
   /** Notices that stay in view although the list has lost them. */
   #held = new Map<string, Item>();
+  /** What stood below each held notice. Times can be equal, so they alone do not keep its place. */
+  #below = new Map<string, string[]>();
   #serverAhead = 0;
   #count?: Count;
   #countRequest?: Promise<Count>;
@@ -58,7 +60,10 @@ export class Feed {
     const items = [...this.#page.items];
     for (const held of this.#held.values()) {
       if (items.some(({ id }) => id === held.id)) continue;
-      const older = items.findIndex(({ createdAt }) => Date.parse(createdAt) < Date.parse(held.createdAt));
+      const older = items.findIndex(
+        ({ id, createdAt }) =>
+          this.#below.get(held.id)?.includes(id) || Date.parse(createdAt) < Date.parse(held.createdAt),
+      );
       items.splice(older < 0 ? items.length : older, 0, held);
     }
     const stays = (item: Item): boolean =>
@@ -103,6 +108,7 @@ export class Feed {
     this.#page = this.failure = this.#count = this.#countRequest = undefined;
     this.#wanted = PAGE;
     this.#held.clear();
+    this.#below.clear();
     this.#shownRead = this.#session.beginRead();
     this.#session.notify();
     void this.refresh();
@@ -120,11 +126,14 @@ export class Feed {
 
   /** Keeps a notice in view, and current, until it is released or dismissed or the filter changes. */
   hold(item: Item): void {
+    const ids = this.items?.map(({ id }) => id) ?? [];
+    if (ids.includes(item.id)) this.#below.set(item.id, ids.slice(ids.indexOf(item.id) + 1));
     this.#held.set(item.id, item);
     this.#session.notify();
   }
 
   release(id: string): void {
+    this.#below.delete(id);
     if (this.#held.delete(id)) this.#session.notify();
   }
 

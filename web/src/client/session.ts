@@ -81,6 +81,7 @@ export class Session {
 
   end(): void {
     this.ended = true;
+    this.client.retire();
     this.#badge = undefined;
     this.#stop();
     this.notify();

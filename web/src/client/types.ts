@@ -11,13 +11,13 @@ export interface Filter {
 
 export type Tone = "neutral" | "info" | "success" | "warning" | "danger";
 
-/** Every string is plain text except `html`, which the server has sanitised. */
+/** Every string is plain text except `html`, which the server has sanitised. Only a host app sets `readAt`. */
 export type Block =
   | { type: "facts"; label?: string; items: { label: string; value: string }[] }
   | { type: "stat"; label?: string; value: string; text?: string }
   | { type: "state" | "callout"; label?: string; text: string; tone?: Tone }
   | { type: "note"; text: string }
-  | { type: "quote"; text: string; author?: string; at?: string }
+  | { type: "quote"; text: string; author?: string; at?: string; readAt?: string }
   | { type: "compare"; label?: string; before?: string; after?: string }
   | { type: "markdown"; html: string };
 

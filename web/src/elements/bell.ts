@@ -1,4 +1,5 @@
 import { css, html, nothing, type TemplateResult } from "lit";
+import type { Item } from "../client/types.ts";
 import { iconButton } from "./base.ts";
 import { connection } from "./connection.ts";
 import { badgeText } from "./format.ts";
@@ -26,6 +27,15 @@ export class BelfryBell extends ListElement {
 
   protected override willUpdate(): void {
     if (this.session?.ended && this.feed) this.sessionChanged();
+  }
+
+  /** A card low in the panel would open out of sight. */
+  protected override async expand(item: Item): Promise<void> {
+    super.expand(item);
+    await this.updateComplete;
+    const card = this.cards.find(({ open }) => open);
+    await card?.updateComplete;
+    card?.scrollIntoView({ block: "nearest" });
   }
 
   protected override render(): TemplateResult | typeof nothing {

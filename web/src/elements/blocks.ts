@@ -31,6 +31,7 @@ export function renderBlock(block: Block): Rendered {
       return html`<figure class=${block.author === strings.you ? "own" : ""}>
         <figcaption class="caption"><bdi>${block.author}</bdi> <bdi class="at">${block.at && when(block.at)}</bdi></figcaption>
         <blockquote class="prose" dir="auto">${block.text}</blockquote>
+        ${block.readAt ? html`<p class="caption at receipt">${strings.read} <bdi>${when(block.readAt)}</bdi></p>` : nothing}
       </figure>`;
     case "compare":
       return html`<div>${caption(block.label)}<dl class="compare">
@@ -47,6 +48,7 @@ export function renderBlock(block: Block): Rendered {
 export const blockStyles = css`
   .caption { margin-bottom: 0.2em; color: var(--tone, var(--muted)); font-size: 0.86em; font-weight: 600; }
   .at { margin-inline-start: 0.3em; font-weight: 400; }
+  .receipt { margin-block: 0.2em 0; }
   .prose { white-space: pre-wrap; }
   .facts { display: grid; grid-template-columns: fit-content(45%) 1fr; gap: 0.25em 1.5em; }
   .facts dt { color: var(--muted); }

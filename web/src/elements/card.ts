@@ -1,6 +1,6 @@
 import { css, html, LitElement, nothing, type TemplateResult } from "lit";
 import { isUnread } from "../client/item.ts";
-import type { Action, Item } from "../client/types.ts";
+import type { Action, Item, View } from "../client/types.ts";
 import { iconButton } from "./base.ts";
 import { blockStyles, renderBlock } from "./blocks.ts";
 import { ActionError, connection, drafts } from "./connection.ts";
@@ -36,8 +36,8 @@ export class Card extends LitElement {
 
   protected override render(): TemplateResult {
     const { item, host } = this;
-    const { view } = item;
-    const { strings } = connection;
+    const { strings, options } = connection;
+    const view = (item.view.available && options?.viewOf?.(item)) || item.view;
     const unread = isUnread(item);
     const { workflow } = view;
     const tone = workflow?.state === "pending" ? "warning" : "";
@@ -62,7 +62,7 @@ export class Card extends LitElement {
           </div>
         </div>
       </div>
-      <div id="body" ?hidden=${!this.open}>${this.open ? this.#renderBody() : nothing}</div>`;
+      <div id="body" ?hidden=${!this.open}>${this.open ? this.#renderBody(view) : nothing}</div>`;
   }
 
   #renderHousekeeping(): TemplateResult {
@@ -73,9 +73,9 @@ export class Card extends LitElement {
     ${iconButton(dismissedAt ? "back" : "archive", dismissedAt ? restore : dismiss, () => host.setDismissed(item, !dismissedAt))}`;
   }
 
-  #renderBody(): TemplateResult {
+  #renderBody(view: View): TemplateResult {
     const { strings, options } = connection;
-    const { view, createdAt, readAt, resolvedAt } = this.item;
+    const { createdAt, readAt, resolvedAt } = this.item;
     const usable = (view.actions ?? []).filter(({ type }) => type === "link" || options?.onAction);
     // The main action comes last, where the eye ends.
     const actions = usable.sort((a, b) => Number(a.primary ?? false) - Number(b.primary ?? false));

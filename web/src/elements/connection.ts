@@ -1,5 +1,5 @@
 import { Session, type SessionOptions } from "../client/session.ts";
-import type { Action, Item } from "../client/types.ts";
+import type { Action, Item, View } from "../client/types.ts";
 import { english, type Strings } from "./strings.ts";
 
 export interface ActionRequest {
@@ -14,6 +14,8 @@ export interface ConnectOptions extends SessionOptions {
   onAction?: (request: ActionRequest) => unknown;
   /** Called when the reader really opens a card, and never for Mark as read. */
   onOpen?: (item: Item) => void;
+  /** Gives the view to draw for an available notice, to add what only the host app knows. */
+  viewOf?: (item: Item) => View;
   /** Follows a link to this origin, for an app with a router of its own. */
   onNavigate?: (path: string) => void;
   /** Labels by kind ID for the Kind filter, which otherwise offers the kinds it has listed. */

@@ -116,8 +116,15 @@ export class BelfryInbox extends ListElement {
     const { results } = feed;
     const chosen = feed.filter.kinds ?? [];
     const labels = new Map([...feed.kinds, ...Object.entries(options?.kinds ?? {})]);
-    const toggleKind = (id: string): void =>
-      this.#setFilter({ kinds: chosen.includes(id) ? chosen.filter((other) => other !== id) : [...chosen, id] });
+    // Kinds that share a label are one kind to the reader.
+    const labelOf = (id: string): string => labels.get(id) ?? id;
+    const chosenLabels = new Set(chosen.map(labelOf));
+    const toggleKind = (label: string): void =>
+      this.#setFilter({
+        kinds: chosenLabels.has(label)
+          ? chosen.filter((id) => labelOf(id) !== label)
+          : [...chosen, ...[...labels.keys()].filter((id) => labelOf(id) === label)],
+      });
     const onInput = (event: Event): void => {
       this.#search = (event.target as HTMLInputElement).value;
       clearTimeout(this.#typing);
@@ -138,16 +145,16 @@ export class BelfryInbox extends ListElement {
         </button>
       </div>
       <div id="filters" class="box" ?hidden=${!this.#filtersOpen}>
-        <fieldset><legend>${strings.kind}</legend><div class="choices">${[...labels]
-          .sort(([, a], [, b]) => a.localeCompare(b))
+        <fieldset><legend>${strings.kind}</legend><div class="choices">${[...new Set(labels.values())]
+          .sort((a, b) => a.localeCompare(b))
           .map(
-            ([id, label]) =>
-              html`<label><input type="checkbox" .checked=${live(chosen.includes(id))} @change=${() => toggleKind(id)}><bdi>${label}</bdi></label>`,
+            (label) =>
+              html`<label><input type="checkbox" .checked=${live(chosenLabels.has(label))} @change=${() => toggleKind(label)}><bdi>${label}</bdi></label>`,
           )}</div></fieldset>
         ${this.#renderScopes(feed)}
       </div>
       <div class="row ${feed.narrowed ? "applied" : ""}">
-        ${chosen.map((id) => chip(labels.get(id) ?? id, () => toggleKind(id)))}
+        ${[...chosenLabels].map((label) => chip(label, () => toggleKind(label)))}
         ${this.#scope ? chip(this.#scope.name || this.#scope.id, () => this.#setScope()) : nothing}
         <p class="muted" role="status">${results && strings.results(results.count, results.capped)}</p>
       </div>`;

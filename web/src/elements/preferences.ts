@@ -10,6 +10,7 @@ import { theme } from "./theme.ts";
 type Edit = (p: Preferences) => Partial<Preferences>;
 
 const DELIVERIES: Delivery[] = ["off", "immediate", "daily"];
+const TYPING_PAUSE = 1_500;
 
 const muting =
   (id: string, muted: boolean): Edit =>
@@ -24,6 +25,9 @@ class Form {
   /** Shown at once, and saved one at a time. */
   edits: Edit[] = [];
   saving: Promise<unknown> = Promise.resolve();
+  /** A time field changes with each key, and a half-typed time could send the digest early. */
+  typedTime?: string;
+  typing?: ReturnType<typeof setTimeout>;
   scopes: Scope[] = [];
   preview?: DigestPreview;
   previewRequest?: Promise<DigestPreview>;
@@ -49,6 +53,7 @@ export class BelfryPreferences extends SessionElement {
   }
 
   async #load(): Promise<void> {
+    clearTimeout(this.#form.typing);
     const form = new Form();
     this.#form = form;
     this.requestUpdate();
@@ -154,14 +159,26 @@ export class BelfryPreferences extends SessionElement {
     const zones = [...new Set(["UTC", timeZone, here, ...Intl.supportedValuesOf("timeZone")])].sort();
     const spelt = (zone: string): string => zone.replaceAll("_", " ");
     const setZone = (zone: string): unknown => this.#change(() => ({ timeZone: zone }));
-    const setTime = (time: string): unknown => time && this.#change(() => ({ digestTime: time }));
+    const form = this.#form;
+    const saveTime = (): void => {
+      const time = form.typedTime;
+      clearTimeout(form.typing);
+      form.typedTime = undefined;
+      if (time && form === this.#form) void this.#change(() => ({ digestTime: time }));
+      this.requestUpdate();
+    };
+    const onTime = (event: Event): void => {
+      form.typedTime = chosenIn(event);
+      clearTimeout(form.typing);
+      if (form.typedTime) form.typing = setTimeout(saveTime, TYPING_PAUSE);
+    };
     const onToggle = (event: ToggleEvent): void => {
-      this.#form.preview = this.#form.previewRequest = undefined;
+      form.preview = form.previewRequest = undefined;
       if (event.newState === "open") void this.attempt(this.#loadPreview());
       this.requestUpdate();
     };
     return html`<label class="row"><span class="name">${strings.digestTime}</span>
-        <input class="field" type="time" required .value=${live(digestTime)} @change=${(e: Event) => setTime(chosenIn(e))}>
+        <input class="field" type="time" required .value=${live(form.typedTime ?? digestTime)} @input=${onTime} @blur=${saveTime}>
       </label>
       <div class="row">
         <label class="name" for="zone">${strings.timeZone}</label>
@@ -225,6 +242,7 @@ export class BelfryPreferences extends SessionElement {
       .segments label:has(:checked) { outline: 1px solid var(--line); background: var(--surface); color: var(--accent); box-shadow: 0 1px 3px #0002; }
       select.field { max-width: min(100%, 17em); }
       summary { padding-block: 0.3em; color: var(--accent); font-weight: 500; }
+      details .name { flex-basis: 14em; }
       details p { margin-block: 0.5em; }
       iframe { display: block; width: 100%; height: 32em; }
     `,

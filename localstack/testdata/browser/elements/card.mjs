@@ -16,7 +16,7 @@ import {
   press,
   sees,
 } from "../fixture.mjs";
-import { INBOX, send, visit } from "../host.mjs";
+import { INBOX, numbered, send, visit } from "../host.mjs";
 
 test("every block shows markup as text", async (t) => {
   await call("PUT /v1/scopes/odd", { name: markup });
@@ -110,4 +110,16 @@ test("the keyboard reaches everything, and the focus is never lost", async (t) =
   await lists(page, ["Two"]);
   await type("ArrowRight");
   await hasFocus(page.getByRole("tab", { name: "All", selected: true }));
+});
+
+test("a card low in the panel opens in sight", async (t) => {
+  await send("low", ["May I?"], { kind: "request" });
+  await send("low", numbered(9));
+  const page = await visit(t, "low");
+  await bell(page).click();
+  const approve = button(await openCard(page, "May I?"), "Approve");
+  await eventually(async () => {
+    const [inner, outer] = [await approve.boundingBox(), await panel(page).locator(".scroll").boundingBox()];
+    return inner.y + inner.height <= outer.y + outer.height;
+  }, true);
 });

@@ -68,3 +68,18 @@ test("a mute link applies on arrival, empties the preview, and can be undone", a
   await press(page, "Unmute");
   await eventually(async () => (await saved("muter")).mutedScopes, []);
 });
+
+test("a typed time is saved once, and not key by key", async (t) => {
+  const times = [];
+  const page = await visit(t, "typist", "<belfry-preferences></belfry-preferences>");
+  await page.getByLabel("Send at").focus();
+  // Timers stand still, so that a slow machine is no pause in the typing.
+  await page.evaluate(() => {
+    window.setTimeout = () => 0;
+  });
+  page.on("request", (request) => request.method() === "PUT" && times.push(request.postDataJSON().digestTime));
+  await page.keyboard.type("1145");
+  await page.getByLabel("Time zone").focus();
+  await eventually(async () => (await saved("typist")).digestTime, "11:45");
+  assert.deepEqual(times, ["11:45"]);
+});
