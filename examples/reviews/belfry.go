@@ -22,6 +22,16 @@ func (a *app) token(r *http.Request) (any, error) {
 	return a.belfry.ReaderToken(r.Context(), userOf(r))
 }
 
+// kindLabels fills the Kind filter. A reader's token cannot list kinds.
+func (a *app) kindLabels(r *http.Request) (any, error) {
+	kinds, err := a.belfry.Kinds(r.Context())
+	labels := map[string]string{}
+	for _, kind := range kinds {
+		labels[kind.ID] = kind.Label
+	}
+	return labels, err
+}
+
 // registerKinds adds the kinds that do not exist, so a user's edits survive a restart.
 func (a *app) registerKinds(ctx context.Context) error {
 	saved, err := a.belfry.Kinds(ctx)
@@ -96,6 +106,9 @@ func (a *app) call(ctx context.Context, credential, route string, body, answer a
 		return err
 	}
 	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode == http.StatusNoContent {
+		return nil
+	}
 	if response.StatusCode != http.StatusOK {
 		refusal := &client.Error{Status: response.StatusCode}
 		return errors.Join(refusal, json.NewDecoder(response.Body).Decode(refusal))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/belfry-notify/belfry/shared/capture"
@@ -26,6 +27,7 @@ type release struct {
 
 // discovery is what one person has done with a release. It is shared with the
 // notice once: after that, Mark as unread and Restore change the notice alone.
+// But the notice of a dismissed release never counts as unread.
 type discovery struct {
 	Release   string `json:"release"`
 	Seen      bool   `json:"seen"`
@@ -82,10 +84,14 @@ func (a *app) followReleaseNotices(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	discoveries, err := all[discovery](ctx, a, discoveriesOf(user))
+	if err != nil {
+		return nil, err
+	}
 	for _, tab := range []string{"all", "dismissed"} {
 		var page struct {
 			Items []struct {
-				SourceID            string
+				ID, SourceID        string
 				ReadAt, DismissedAt *time.Time
 			}
 		}
@@ -93,14 +99,16 @@ func (a *app) followReleaseNotices(r *http.Request) (any, error) {
 			return nil, err
 		}
 		for _, notice := range page.Items {
-			if notice.ReadAt == nil && notice.DismissedAt == nil {
-				continue
+			switch {
+			case notice.ReadAt != nil || notice.DismissedAt != nil:
+				err = a.transact(ctx, user, func(t *tx) error {
+					// Anybody may send this kind, so a notice can lack its release.
+					_ = t.discover(notice.SourceID, notice.DismissedAt != nil, false)
+					return nil
+				})
+			case slices.Contains(discoveries, discovery{Release: notice.SourceID, Seen: true, Dismissed: true}):
+				err = a.call(ctx, token.Token, "PUT /v1/inbox/"+notice.ID+"/read", nil, nil)
 			}
-			err := a.transact(ctx, user, func(t *tx) error {
-				// Anybody may send this kind, so a notice can lack its release.
-				_ = t.discover(notice.SourceID, notice.DismissedAt != nil, false)
-				return nil
-			})
 			if err != nil {
 				return nil, err
 			}

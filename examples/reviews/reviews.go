@@ -84,6 +84,7 @@ func (a *app) routes() http.Handler {
 	for pattern, e := range map[string]endpoint{
 		"POST start":                     a.start,
 		"POST token":                     a.token,
+		"GET kinds":                      a.kindLabels,
 		"GET workspace":                  a.workspace,
 		"PUT projects/{id}":              inTx(a, saveSettings),
 		"POST projects/{id}/invitations": inTx(a, invite),

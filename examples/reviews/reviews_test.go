@@ -251,6 +251,7 @@ func TestAReleaseSharesItsStateOnce(t *testing.T) {
 
 	d.inbox("sam", http.MethodDelete, "/"+n.ID+"/read")
 	d.must("sam", seen, "")
+	d.must("sam", "POST releases/follow-notices", "")
 	assert.Nil(t, d.notices("sam", "feature-release")[0].ReadAt, "Mark as unread is respected")
 
 	for _, method := range []string{http.MethodPut, http.MethodDelete} {
@@ -259,4 +260,12 @@ func TestAReleaseSharesItsStateOnce(t *testing.T) {
 		assert.True(t, d.workspace("sam").Releases[0].Dismissed, "Restore writes nothing")
 	}
 	assert.False(t, d.workspace("lin").Releases[0].Seen)
+}
+
+func TestAHiddenReleaseStaysListedAndRead(t *testing.T) {
+	d := start(t)
+	d.must("sam", "POST releases/"+d.workspace("sam").Releases[0].ID+"/dismissed", "")
+	d.inbox("sam", http.MethodDelete, "/"+d.notices("sam", "feature-release")[0].ID+"/read")
+	d.must("sam", "POST releases/follow-notices", "")
+	assert.NotNil(t, d.notices("sam", "feature-release")[0].ReadAt)
 }

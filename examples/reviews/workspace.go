@@ -15,7 +15,6 @@ import (
 // workspaceView is all that one person may see. The stored types never leave
 // the server, because they name the reviewers behind the aliases.
 type workspaceView struct {
-	Now           time.Time     `json:"now"`
 	People        []person      `json:"people"`
 	Form          []string      `json:"form"`
 	Projects      []projectView `json:"projects"`
@@ -88,7 +87,7 @@ func (a *app) workspace(r *http.Request) (any, error) {
 	})
 	slices.SortFunc(allReleases, func(x, y release) int { return y.At.Compare(x.At) })
 
-	w := workspaceView{a.Now(), people, form, []projectView{}, []threadView{}, []releaseView{}}
+	w := workspaceView{people, form, []projectView{}, []threadView{}, []releaseView{}}
 	for _, p := range allProjects {
 		if !p.has(user) {
 			continue

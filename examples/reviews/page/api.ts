@@ -43,7 +43,6 @@ export interface Release {
 }
 
 export interface Workspace {
-  now: string;
   people: { id: string; name: string; role: string }[];
   form: string[];
   projects: Project[];

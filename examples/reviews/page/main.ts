@@ -11,7 +11,6 @@ import { api, navigate, reload, state } from "./state.ts";
 
 // For the app's own data and the mail. The elements keep themselves current.
 const POLL = 2_000;
-const HOUR = 3_600_000;
 const SETTINGS = "/notifications/email-settings";
 
 function page(workspace: Workspace): TemplateResult {
@@ -21,8 +20,7 @@ function page(workspace: Workspace): TemplateResult {
     return html`<h1>Email settings</h1><belfry-preferences mute=${mute}></belfry-preferences>`;
   }
   if (first !== "reviews") {
-    const notice = second ? decodeURIComponent(second) : nothing;
-    return html`<h1>Notifications</h1><belfry-inbox notice=${notice}></belfry-inbox>`;
+    return html`<h1>Notifications</h1><belfry-inbox notice=${second || nothing}></belfry-inbox>`;
   }
   if (second === "whats-new") return releasesPage(workspace.releases);
   if (second === "conversations" && !id) return conversationsPage(workspace.conversations);
@@ -106,13 +104,10 @@ addEventListener("popstate", state.draw);
 async function run(): Promise<never> {
   // The first visit fills the app with a sample.
   await api("POST start").catch(reportError);
+  state.kinds = await api<Record<string, string>>("GET kinds").catch(() => undefined);
   signIn();
-  for (let before = Number.NaN; ; ) {
+  for (;;) {
     if (!document.hidden || !state.workspace) await reload();
-    const now = Date.parse(state.workspace?.now ?? "");
-    // When the stack's clock jumps, live connections expire without closing.
-    if (now - before > HOUR) signIn();
-    before = now;
     await new Promise((resolve) => setTimeout(resolve, POLL));
   }
 }

@@ -2,6 +2,7 @@
 import { type ActionRequest, connect, type Item, type Strings } from "@belfry-notify/web";
 import { request } from "./api.ts";
 import { navigate, reload, state } from "./state.ts";
+import { viewOf } from "./views.ts";
 
 const NOUNS: Record<string, string> = { "project-invitation": "invitation", question: "question" };
 
@@ -39,6 +40,8 @@ export function signIn(): void {
     onOpen,
     onChange: () => request(user, "POST releases/follow-notices").then(reload, reportError),
     onNavigate: navigate,
+    viewOf,
+    kinds: state.kinds,
     strings: { waiting },
   });
 }

@@ -4,6 +4,8 @@ interface State {
   /** Each tab has its own, so that two tabs can be two people. */
   user: string;
   workspace?: Workspace;
+  /** Labels by kind ID. */
+  kinds?: Record<string, string>;
   mail: Message[];
   failure?: string;
   draw: () => void;

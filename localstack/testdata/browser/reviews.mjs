@@ -45,6 +45,12 @@ test("the first visit has a sample, and shows any reader what curl sends", async
   await press(page, "Undo");
   await eventually(() => page.locator("belfry-card").count(), 5);
 
+  await press(page, "Filters");
+  await page.getByRole("checkbox", { name: "Security notice" }).check();
+  await sees(page, "0 results");
+  await press(page, "Remove filter: Security notice");
+  await eventually(() => page.locator("belfry-card").count(), 5);
+
   const data = { author: markup, document: "Budget", text: markup };
   await call("POST /v1/events", { kind: "comment", sourceId: "1", to: { recipients: ["auth0|Zoë"] }, data });
   page.once("dialog", (dialog) => dialog.accept("auth0|Zoë"));
@@ -93,7 +99,10 @@ test("an invitation is revoked, declined and accepted", async (t) => {
   await sees(sam, "You can now review studies");
   await sees(invitations, "accepted");
   await tab(sam, "Resolved");
-  await eventually(() => card(sam, "Ada invited you").count(), 2);
+  await eventually(() => card(sam, "Ada invited you").count(), 1);
+  const joined = await openCard(sam, `You joined Sleep ${markup}`);
+  await joined.getByRole("link", { name: "Open project" }).click();
+  await sam.waitForURL(`**${PROJECT}`);
 });
 
 test("workload and access notices follow the settings, and go with the access for good", async (t) => {
@@ -146,6 +155,9 @@ test("a question is private, only a real open gives a receipt, and a quick reply
   await bell(ada).click();
   const answer = await openCard(panel(ada), `${alias} replied`);
   await eventually(() => answer.locator("blockquote").allTextContents(), [markup, `No. ${markup}`]);
+  await sees(answer.locator("figure.own"), /^Read \w+ \d/);
+  assert.equal(await answer.locator(".receipt").count(), 1);
+  await inspect(ada, "receipt");
 
   const omar = await visit(t, "omar", PROJECT);
   await eventually(() => study(omar).locator(".chip").allTextContents(), ["Questioned, replied", "Questioned"]);
@@ -196,7 +208,7 @@ test("the mail pane shows a security notice and tomorrow's digest, whose links l
 
 test("a broadcast reaches 1,000 people, and the bank is a link away", async (t) => {
   const page = await visit(t, "kim");
-  await page.getByLabel("Announcement").fill(markup);
+  await page.getByRole("textbox", { name: "Announcement" }).fill(markup);
   await press(page, "Broadcast to 1,000 people");
   await page.getByText("Delivered to 1,000 people.").waitFor({ timeout: 180_000 });
   assert.equal(await page.getByRole("progressbar").getAttribute("value"), "1000");
