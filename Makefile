@@ -7,11 +7,12 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= build/dist
 
-.PHONY: help run test lint web bench bootstrap deploy dist test-endpoint baselines
+.PHONY: help run test soak lint web bench bootstrap deploy dist test-endpoint baselines
 
 help:
 	@echo 'make run     start Belfry on this machine; ARGS="--port 9090" goes to belfry dev'
 	@echo 'make test    run every test'
+	@echo 'make soak    run the simulation with 1,000 seeds'
 	@echo 'make lint    run the linters and type checkers'
 	@echo 'make web     rebuild the committed browser bundles; ARGS=bank builds one'
 	@echo 'make bench   run the benchmarks'
@@ -31,6 +32,10 @@ test: $(NODE_TOOLS)
 	@.ci/need go python node chromium curl ps
 	$(BIN)/vitest run
 	go test -count=1 -timeout 20m ./...
+
+soak:
+	@.ci/need go python
+	go test -count=1 -timeout 3h ./shared/service -run TestSimulation -v -seeds 1000
 
 lint: $(NODE_TOOLS) $(GOLANGCI_LINT)
 	@.ci/need go node
