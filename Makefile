@@ -29,7 +29,7 @@ run:
 
 # Go's test cache cannot see what a browser or the CDK reads, hence -count=1.
 test: $(NODE_TOOLS)
-	@.ci/need go python node chromium curl ps
+	@.ci/need go test_python node chromium curl ps
 	$(BIN)/vitest run
 	go test -count=1 -timeout 20m ./...
 

@@ -37,6 +37,9 @@ func (d *doctor) checkConcurrency(ctx context.Context) {
 
 func (d *doctor) checkMail(ctx context.Context, belfry *deployed) {
 	sender := belfry.settings["BELFRY_SENDER"]
+	if sender != "" && belfry.settings["BELFRY_NOTICES_RUNNER"] == "" {
+		d.warn("security notices", "there is no contact, so they stay owed", "Set the prop NoticesContact.")
+	}
 	switch {
 	case sender == "":
 		d.warn("mail", "there is no sender, so security notices stay owed", "Set the props Sender, NoticesContact, AppURL and ProductName.")

@@ -79,7 +79,7 @@ func TestTheDoctorJudgesAnAccountsLimits(t *testing.T) {
 		d := &doctor{aws: testbed.Emulator().Config()}
 		d.aws.BaseEndpoint = &account.URL
 
-		d.checkMail(t.Context(), &deployed{settings: map[string]string{"BELFRY_SENDER": "Bank <security@mail.bank.example>"}})
+		d.checkMail(t.Context(), &deployed{settings: map[string]string{"BELFRY_SENDER": "Bank <security@mail.bank.example>", "BELFRY_NOTICES_RUNNER": "function"}})
 		d.checkConcurrency(t.Context())
 
 		var got []string

@@ -88,7 +88,7 @@ on at the timeout exits with 2.`,
 		},
 	}
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait until everything is gone")
-	cmd.Flags().DurationVar(&timeout, "timeout", 15*time.Minute, "how long --wait waits")
+	cmd.Flags().DurationVar(&timeout, "timeout", 20*time.Minute, "how long --wait waits")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }

@@ -76,14 +76,14 @@ func TestDeployedStack(t *testing.T) {
 	t.Run("G5 a PIN change reaches SES for every address", func(t *testing.T) {
 		d.produce(t, http.MethodPut, "/v1/recipients/max", `{"emails": ["max@home.example", "max@work.example"]}`)
 		d.produce(t, http.MethodPost, "/v1/events", `{"kind": "pin-changed", "sourceId": "2", "to": {"recipients": ["max"]}}`)
-		eventually(t, func(c *assert.CollectT) {
+		d.awaitMail(t, "max", 2, func(sent []mail) {
 			var to []string
-			for _, m := range sentMail(c) {
+			for _, m := range sent {
 				to = append(to, m.To...)
-				assert.Contains(c, m.Subject, "Your PIN was changed")
-				assert.Contains(c, m.BodyText, "0800 123 456")
+				assert.Contains(t, m.Subject, "Your PIN was changed")
+				assert.Contains(t, m.BodyText, "0800 123 456")
 			}
-			assert.ElementsMatch(c, []string{"max@home.example", "max@work.example"}, to)
+			assert.ElementsMatch(t, []string{"max@home.example", "max@work.example"}, to)
 		})
 	})
 

@@ -19,6 +19,7 @@ import (
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/golang-jwt/jwt/v5"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/belfry-notify/belfry/infra"
@@ -148,6 +149,22 @@ func callScheduler(t *testing.T, method, path string, answer any) {
 type mail struct {
 	To                []string
 	Subject, BodyText string
+}
+
+// awaitMail waits until Belfry says that SES has taken n mails for a recipient.
+// On the tests' own emulator, whose list of sent mail can be read, inspect gets that.
+func (d *deployment) awaitMail(t *testing.T, recipient string, n int, inspect func(sent []mail)) {
+	t.Helper()
+	eventually(t, func(c *assert.CollectT) {
+		request := newRequest(c, http.MethodGet, d.url+"/v1/recipients/"+recipient+"/deliveries", "")
+		request.Header.Set("Authorization", "Bearer "+d.secretKey)
+		var history json.RawMessage
+		do(c, request, &history)
+		assert.Equal(c, n, strings.Count(string(history), `"receipt"`))
+	})
+	if os.Getenv("AWS_ENDPOINT_URL") == "" {
+		inspect(sentMail(t))
+	}
 }
 
 // sentMail is what the emulator's SES has accepted.

@@ -76,8 +76,7 @@ func (c *Capture) adoptEvent(ctx context.Context, it *item, e *event.Event) (ver
 	case err != nil:
 		return verdict{}, err
 	case record.Digest != mine.Digest && it.fault != nil:
-		// It has been corrected since.
-		return verdict{}, nil
+		return verdict{}, nil //nolint:nilerr // The item's fault has been corrected since.
 	case record.Digest != mine.Digest:
 		c.Log.WarnContext(ctx, "dropped an event whose identity was taken by different content", "event", record.ID)
 		return verdict{writes: []dynamo.Write{c.Events.Conflict(record)}}, nil

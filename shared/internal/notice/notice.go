@@ -89,6 +89,7 @@ func idOf(key dynamo.Item) string { return strings.TrimPrefix(dynamo.Text(key, "
 func (s *Store) Owe(ctx context.Context, notices []Notice, due time.Time) ([]string, error) {
 	err := dynamo.Each(ctx, notices, func(ctx context.Context, n Notice) error {
 		row := dynamo.Encode(key(n.ID), n)
+		row["owedSince"] = dynamo.S(due.Format(time.RFC3339Nano))
 		s.fresh.Enqueue(row, due)
 		return dynamo.IgnoreRefusal(s.db.Write(ctx, dynamo.Put(s.table, row, dynamo.Absent())))
 	})

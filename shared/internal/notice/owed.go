@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -57,13 +58,29 @@ func (s *Store) OldestOwed(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	// One that is neither due nor held waits for its deliverAt.
-	fresh = slices.DeleteFunc(fresh, func(row lease.Status) bool { return row.Holder == "" && row.Due.After(s.now()) })
-	owed, err := s.describe(ctx, slices.Concat(fresh, retries))
-	if len(owed) == 0 {
-		return 0, err
+	rows, err := s.read(ctx, slices.Concat(fresh, retries))
+	var longest time.Duration
+	for _, row := range rows {
+		// It is later than the event, for a notice that was held until its deliverAt.
+		if since, err := time.Parse(time.RFC3339, dynamo.Text(row, "owedSince")); err == nil {
+			longest = max(longest, s.now().Sub(since))
+		}
 	}
-	return s.now().Sub(owed[0].OccurredAt), err
+	return longest, err
+}
+
+// read returns the listed rows that are still owed. The index lags; they are the truth.
+func (s *Store) read(ctx context.Context, listed []lease.Status) (map[dynamo.Ref]dynamo.Item, error) {
+	refs := make([]dynamo.Ref, len(listed))
+	for i, status := range listed {
+		refs[i] = s.ref(idOf(status.Key))
+	}
+	rows, err := s.db.GetAll(ctx, refs)
+	if err != nil {
+		return nil, fmt.Errorf("read owed notices: %w", err)
+	}
+	maps.DeleteFunc(rows, func(_ dynamo.Ref, row dynamo.Item) bool { return s.fresh.Status(row).Due.IsZero() })
+	return rows, nil
 }
 
 // Owed lists every owed notice, oldest first.
@@ -72,28 +89,15 @@ func (s *Store) Owed(ctx context.Context) ([]Owed, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.describe(ctx, slices.Concat(fresh, retries))
-}
-
-func (s *Store) describe(ctx context.Context, listed []lease.Status) ([]Owed, error) {
-	var refs []dynamo.Ref
-	for _, status := range listed {
-		refs = append(refs, s.ref(idOf(status.Key)))
-	}
-	// The index lags; the rows are the truth.
-	rows, err := s.db.GetAll(ctx, refs)
+	rows, err := s.read(ctx, slices.Concat(fresh, retries))
 	if err != nil {
-		return nil, fmt.Errorf("read owed notices: %w", err)
+		return nil, err
 	}
 	owed := []Owed{}
 	for _, row := range rows {
-		status := s.fresh.Status(row)
-		if status.Due.IsZero() {
-			continue
-		}
 		o := Owed{Reference: idOf(row), Kind: dynamo.Text(row, "kind"), EventID: dynamo.Text(row, "eventId"), Recipient: dynamo.Text(row, "recipient")}
 		o.OccurredAt, _ = time.Parse(time.RFC3339, dynamo.Text(row, "occurredAt"))
-		owed = append(owed, o.With(status, s.now()))
+		owed = append(owed, o.With(s.fresh.Status(row), s.now()))
 	}
 	slices.SortFunc(owed, func(a, b Owed) int {
 		return cmp.Or(a.OccurredAt.Compare(b.OccurredAt), cmp.Compare(a.Reference, b.Reference))

@@ -82,15 +82,28 @@ func (t *table) next() (Row, error) {
 		} else if err != nil {
 			return Row{}, err
 		}
-		// Files that were joined together repeat their header.
-		if cells = trimmed(cells); filled(cells) == 0 || slices.Equal(cells, t.header) {
-			continue
-		}
 		line, _ := t.records.FieldPos(0)
+		// Files that were joined together repeat their header.
+		switch names := knownNames(trimmed(cells)); {
+		case filled(cells) == 0 || slices.Equal(names, knownNames(t.header)):
+			continue
+		case len(names) > 1 && slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, " id") }):
+			return Row{}, fmt.Errorf("line %d is a header, but not the same as line %d; keep one, with the columns that it names", t.headerLine+line, t.headerLine)
+		}
 		row := Row{Line: t.headerLine + line}
 		row.Fault = t.fill(&row, cells)
 		return row, nil
 	}
+}
+
+// knownNames lists the cells that name a column, each after its position.
+func knownNames(cells []string) (names []string) {
+	for i, cell := range cells {
+		if c := columnOf(cell); c.set != nil {
+			names = append(names, fmt.Sprint(i, " ", c.name))
+		}
+	}
+	return names
 }
 
 func (t *table) quotingFault(syntax *csv.ParseError) error {
@@ -106,7 +119,12 @@ func (t *table) fill(row *Row, cells []string) error {
 		case cell == "":
 		case i >= len(t.columns):
 			return fmt.Errorf("has more cells than the header's %d; put quotes round a cell that contains %q", len(t.columns), t.records.Comma)
+		// The first may be a column of row numbers.
+		case t.header[i] == "" && i > 0:
+			return fmt.Errorf("has a value in column %d, which has no title; give it one, or put quotes round a cell that contains %q", i+1, t.records.Comma)
 		case t.columns[i].set == nil:
+		case t.columns[i].name == "name" && strings.Contains(cell, "\n") && strings.ContainsRune(cell, t.records.Comma):
+			return errors.New("has a name that runs over other rows; close its quote")
 		case !utf8.ValidString(cell):
 			return fmt.Errorf("%s %w", t.columns[i].name, errEncoding)
 		default:

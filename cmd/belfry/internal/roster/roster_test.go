@@ -51,17 +51,18 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(separated("\t"))
 	require.NoError(t, err)
 	for name, text := range map[string]string{
-		"JSON Lines":       sample(t, "people.jsonl"),
-		"JSON on Windows":  "\uFEFF\r\n" + strings.ReplaceAll(sample(t, "people.jsonl"), "\n", "\r\n\r\n"),
-		"mark and CRLF":    "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"semicolons":       "sep=;\n" + separated(";"),
-		"Unicode text":     utf16,
-		"title rows":       "Staff, by \"id\n,,,\n\n" + clean,
-		"blank rows":       header + "\n,,,,,,,,\n\n" + body + " , ,\n",
-		"header case":      "ID, Name ,E-mail Address,SCOPE,Scope Name,Capabilities,time_zone,Digest Time,Category: replies\n" + body,
-		"12-hour times":    strings.NewReplacer("08:30", "8:30:00 AM", "17:00", "5:00 pm", "daily", "Daily").Replace(clean),
-		"joined files":     strings.Replace(clean, "1042", header+"\n1042", 1),
-		"no final newline": strings.TrimRight(clean, ",\n"),
+		"JSON Lines":        sample(t, "people.jsonl"),
+		"JSON on Windows":   "\uFEFF\r\n" + strings.ReplaceAll(sample(t, "people.jsonl"), "\n", "\r\n\r\n"),
+		"mark and CRLF":     "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"semicolons":        "sep=;\n" + separated(";"),
+		"Unicode text":      utf16,
+		"title rows":        "Staff, by \"id\n,,,\n\n" + clean,
+		"blank rows":        header + "\n,,,,,,,,\n\n" + body + " , ,\n",
+		"header case":       "ID, Name ,E-mail Address,SCOPE,Scope Name,Capabilities,time_zone,Digest Time,Category: replies\n" + body,
+		"12-hour times":     strings.NewReplacer("08:30", "8:30:00 AM", "17:00", "5:00 pm", "daily", "Daily").Replace(clean),
+		"joined files":      strings.Replace(clean, "1042", header+"\n1042", 1),
+		"joined with marks": strings.Replace(clean, "1042", "\uFEFF"+strings.Replace(header, "id", "ID", 1)+"\n1042", 1),
+		"no final newline":  strings.TrimRight(clean, ",\n"),
 	} {
 		rows, faults := read(t, text)
 		assert.Empty(t, faults, name)
@@ -104,6 +105,23 @@ func TestABadRowIsNamedByLineAndCauseAndTheRestIsRead(t *testing.T) {
 func TestAnUnclosedQuoteSaysHowMuchItSwallowed(t *testing.T) {
 	_, faults := read(t, "id,name\nada,\"Ada\nkim,Kim\nzoe,Zoë")
 	assert.Equal(t, []string{"2: has a quote that is not closed, so nothing up to line 4 was read"}, faults)
+}
+
+func TestNoValueIsLostOrMovedInSilence(t *testing.T) {
+	for text, want := range map[string]string{
+		"id,name,\nada,King, Ada":                                   "2: has a value in column 3, which has no title",
+		"id,name,email\nada,\"Ada,a@x.example\nbo,Bo\",b@x.example": "2: has a name that runs over other rows",
+	} {
+		_, faults := read(t, text)
+		assert.Contains(t, strings.Join(faults, "\n"), want)
+	}
+	for _, text := range []string{"id,name,scope\nid,scope,name\nada,p1,Ada", "Report,ID,4711\nid,name,email\nada,Ada,a@x.example"} {
+		file, err := Open(strings.NewReader(text))
+		require.NoError(t, err)
+		for _, err := range file.Rows() {
+			require.ErrorContains(t, err, "line 2 is a header, but not the same as line 1")
+		}
+	}
 }
 
 func TestAFileThatCannotBeReadIsRefusedWhole(t *testing.T) {
