@@ -1,11 +1,7 @@
 package infra_test
 
 import (
-	"crypto/sha256"
-	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,41 +10,12 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/assertions"
 	"github.com/cdklabs/cdk-nag-go/cdknag/v2"
-	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/belfry-notify/belfry/infra"
-	"github.com/belfry-notify/belfry/localstack/emulator"
+	"github.com/belfry-notify/belfry/internal/testbed"
 )
-
-func run(t *testing.T, program string, args ...string) {
-	t.Helper()
-	output, err := exec.CommandContext(t.Context(), program, args...).CombinedOutput()
-	require.NoError(t, err, "%s", output)
-}
-
-// cfnLint installs the pinned linter into the user's cache, once.
-func cfnLint(t *testing.T) string {
-	t.Helper()
-	const requirements = "testdata/cfn-lint.txt"
-	pins, err := os.ReadFile(requirements)
-	require.NoError(t, err)
-	cache, err := emulator.CacheDir()
-	require.NoError(t, err)
-	require.NoError(t, os.MkdirAll(cache, 0o700))
-	venv := filepath.Join(cache, fmt.Sprintf("cfn-lint-%.4x", sha256.Sum256(pins)))
-
-	lock := flock.New(venv + ".lock")
-	require.NoError(t, lock.Lock())
-	defer func() { _ = lock.Unlock() }()
-	program := filepath.Join(venv, "bin", "cfn-lint")
-	if exec.CommandContext(t.Context(), program, "--version").Run() != nil {
-		run(t, "python3", "-m", "venv", "--clear", venv)
-		run(t, filepath.Join(venv, "bin", "pip"), "install", "--quiet", "--requirement", requirements)
-	}
-	return program
-}
 
 func TestTheTemplatePassesCfnLint(t *testing.T) {
 	args := []string{
@@ -61,7 +28,8 @@ func TestTheTemplatePassesCfnLint(t *testing.T) {
 		require.NoError(t, err)
 		args = append(args, *awscdk.Stage_Of(stack).Synth(nil).GetStackArtifact(stack.ArtifactId()).TemplateFullPath())
 	}
-	run(t, cfnLint(t), args...)
+	output, err := exec.CommandContext(t.Context(), testbed.PythonTool(t, "cfn-lint"), args...).CombinedOutput()
+	require.NoError(t, err, "%s", output)
 }
 
 // Each exception is a pattern for "path rule", with its reason.
