@@ -2,7 +2,7 @@ package kind
 
 import (
 	"cmp"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,7 +14,7 @@ import (
 const maxRange = 1000
 
 // functions are the two that guard inserts, and stand-ins for the built-in
-// ones that make text or compare. The parser knows only the built-in names, so
+// ones that make or read text. The parser knows only the built-in names, so
 // a template cannot call the first two itself.
 func (m *meter) functions() template.FuncMap {
 	return template.FuncMap{
@@ -23,7 +23,7 @@ func (m *meter) functions() template.FuncMap {
 		"printf": m.printf, "print": m.metered(fmt.Sprint), "println": m.metered(fmt.Sprintln),
 		"urlquery": m.metered(template.URLQueryEscaper), "html": m.metered(template.HTMLEscaper), "js": m.metered(template.JSEscaper),
 
-		"eq": m.eq, "ne": m.ne,
+		"index": m.index, "eq": m.eq, "ne": m.ne,
 		"lt": m.ordered(-1), "le": m.ordered(-1, 0), "gt": m.ordered(1), "ge": m.ordered(1, 0),
 	}
 }
@@ -55,6 +55,31 @@ func (m *meter) listed(source, body string, value any) (any, error) {
 	return value, m.charge(size * (perTurn + len(body)))
 }
 
+// index looks into objects and lists. A key that is missing gives nil.
+func (m *meter) index(value any, keys ...any) (any, error) {
+	for _, key := range keys {
+		if n, ok := key.(int); ok {
+			key = int64(n)
+		}
+		object, isObject := value.(map[string]any)
+		list, _ := value.([]any)
+		name, isName := key.(string)
+		place, isPlace := key.(int64)
+		switch {
+		case isObject && isName:
+			value = object[name]
+		case isPlace && place >= 0 && place < int64(len(list)):
+			value = list[place]
+		default:
+			return nil, errors.New("no such entry")
+		}
+		if err := m.charge(len(name)); err != nil {
+			return nil, err
+		}
+	}
+	return value, nil
+}
+
 func (m *meter) metered(format func(...any) string) func(...any) (string, error) {
 	return func(args ...any) (string, error) {
 		for _, arg := range args {
@@ -74,13 +99,13 @@ func (m *meter) metered(format func(...any) string) func(...any) (string, error)
 var amplifyingVerb = regexp.MustCompile(`%[^a-zA-Z%]*(\d{3}|[*\[])`)
 
 func (m *meter) printf(format string, args ...any) (string, error) {
-	if len(format) > 256 || amplifyingVerb.MatchString(format) {
+	if len(format) > 256 || amplifyingVerb.MatchString(strings.ReplaceAll(format, "%%", "")) {
 		return "", dataError("printf takes a format of up to 256 bytes, widths up to 99 and no argument indexes")
 	}
 	args = slices.Clone(args)
 	for i, arg := range args {
 		switch arg.(type) {
-		case int64, json.Number:
+		case int64, decimal:
 			args[i] = number{arg}
 		}
 	}
@@ -108,7 +133,7 @@ func (n number) Format(f fmt.State, verb rune) {
 
 func asFloat(value any) (float64, bool) {
 	switch value.(type) {
-	case int, int64, uint8, float64, json.Number:
+	case int, int64, float64, decimal:
 		f, _ := strconv.ParseFloat(fmt.Sprint(value), 64) // too large is infinite
 		return f, true
 	}
@@ -119,7 +144,7 @@ func asFloat(value any) (float64, bool) {
 // compare 9.5 with 9, and would put "9.5" after "10.5".
 func (m *meter) compare(a, b any) (int, error) {
 	if x, y, ok := both[string](a, b); ok {
-		return cmp.Compare(x, y), nil
+		return cmp.Compare(x, y), m.charge(min(len(x), len(y)))
 	}
 	x, aIsNumber := asFloat(a)
 	y, bIsNumber := asFloat(b)

@@ -66,6 +66,8 @@ func renderMarkdown(out io.Writer, text string) error {
 const (
 	maxBrackets = 400
 	maxEmphases = 2000
+	// Every line, even a blank one, visits each list that is open.
+	maxLines = 2000
 )
 
 var deeplyNested = regexp.MustCompile(`(?m)^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t])){20}`)
@@ -73,7 +75,8 @@ var deeplyNested = regexp.MustCompile(`(?m)^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t
 // tangled reports whether a text is beyond anything that people write. It is
 // shown as it was typed.
 func tangled(text string) bool {
-	return strings.Count(text, "[") > maxBrackets || strings.Count(text, "*")+strings.Count(text, "_") > maxEmphases || deeplyNested.MatchString(text)
+	return strings.Count(text, "[") > maxBrackets || strings.Count(text, "*")+strings.Count(text, "_") > maxEmphases ||
+		strings.Count(text, "\n") > maxLines || deeplyNested.MatchString(text)
 }
 
 // vet reports whether a node may stay, and marks a link that does as untrusted.

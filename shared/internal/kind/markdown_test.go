@@ -91,7 +91,7 @@ func TestMarkdownCannotGrowWithoutBound(t *testing.T) {
 
 func TestTangledMarkdownIsShownAsTyped(t *testing.T) {
 	t.Parallel()
-	for _, unit := range []string{"- ", "[a](", "*a_ "} {
+	for _, unit := range []string{"- ", "[a](", "*a_ ", "\n"} {
 		var html strings.Builder
 		source := strings.Repeat(unit, 3000)
 		require.NoError(t, renderMarkdown(&html, source+"<b>"))

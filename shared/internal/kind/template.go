@@ -3,6 +3,7 @@ package kind
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -10,8 +11,14 @@ import (
 	"text/template/parse"
 )
 
+// Each use of a variable searches through them all.
+const maxVariables = 100
+
 // compile parses one template and makes it safe to run.
 func compile(source string) (*parse.Tree, error) {
+	if strings.Count(source, ":=") > maxVariables {
+		return nil, fmt.Errorf("it declares more than %d variables", maxVariables)
+	}
 	t, err := template.New("").Parse(source)
 	if err != nil {
 		return nil, errors.New("line " + strings.TrimPrefix(err.Error(), "template: :"))
@@ -84,6 +91,10 @@ func explain(err error) error {
 	return dataError("the template failed")
 }
 
+// decimal is a number as it was written. A json.Number would do, but a template
+// could call its methods, which no meter counts.
+type decimal string
+
 // templateInput adapts decoded JSON. Whole numbers become integers, which can
 // be indexes, while others print as they were written. A null is left out, so
 // that {{if .a.b}} is false whether a is null or missing.
@@ -93,6 +104,7 @@ func templateInput(value any) any {
 		if n, err := v.Int64(); err == nil {
 			return n
 		}
+		return decimal(v)
 	case map[string]any:
 		for key, child := range v {
 			if v[key] = templateInput(child); child == nil {

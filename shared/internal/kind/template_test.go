@@ -39,16 +39,18 @@ func TestTemplates(t *testing.T) {
 		`{{range $k, $v := .user}}{{$k}}{{end}}`:                   "name",
 		`{{len .list}} {{index .list 1}} {{urlquery "a&b c"}}`:     "2 b a%26b+c",
 
-		`{{printf "%.2f %.1f %09d" .n .price .n}}`: "1234567.00 9.5 001234567",
-		`{{printf "%s %s %s" .n .price .percent}}`: "1234567 9.50 100%!",
-		`{{gt .price 9}} {{lt .n 1e7}}`:            "true true",
-		`{{lt .price .total}} {{ge .big .n}}`:      "true true",
-		`{{eq .price 9.5}} {{ne .price 9}}`:        "true true",
-		`{{le (len .list) 2}} {{lt "a" "b"}}`:      "true true",
-		`{{eq .n 1 1234567}} {{eq .no false}}`:     "true true",
-		`{{eq .absent "a"}} {{ne .null 1}}`:        "false true",
-		`{{eq .absent nil}} {{eq .user nil}}`:      "true false",
-		`{{eq 9007199254740993 9007199254740992}}`: "false",
+		`{{printf "%.2f %.1f %09d" .n .price .n}}`:                       "1234567.00 9.5 001234567",
+		`{{printf "%s %s %s" .n .price .percent}}`:                       "1234567 9.50 100%!",
+		`{{printf "%d%% (100)" 5}}`:                                      "5% (100)",
+		`{{index . "user" "name"}} {{or (index .user "absent") "none"}}`: "private none",
+		`{{gt .price 9}} {{lt .n 1e7}}`:                                  "true true",
+		`{{lt .price .total}} {{ge .big .n}}`:                            "true true",
+		`{{eq .price 9.5}} {{ne .price 9}}`:                              "true true",
+		`{{le (len .list) 2}} {{lt "a" "b"}}`:                            "true true",
+		`{{eq .n 1 1234567}} {{eq .no false}}`:                           "true true",
+		`{{eq .absent "a"}} {{ne .null 1}}`:                              "false true",
+		`{{eq .absent nil}} {{eq .user nil}}`:                            "true false",
+		`{{eq 9007199254740993 9007199254740992}}`:                       "false",
 	} {
 		got, err := keyFact(t, source, sample)
 		if assert.NoError(t, err, source) {
@@ -68,6 +70,7 @@ func TestG9DataThatDoesNotFitIsExplainedAndNotQuoted(t *testing.T) {
 		`{{range .n}}{{end}}`:               ".n is not a list",
 		`{{.user.name.first}}`:              ".user.name.first",
 		`{{index .list .n}}`:                "index .list .n",
+		`{{index .absent "a"}}`:             `index .absent "a"`,
 		`{{if eq .user .other}}{{end}}`:     "compar",
 		`{{if gt .user.name 1}}{{end}}`:     "compar",
 		`{{if gt .absent 1}}{{end}}`:        "compar",
@@ -93,6 +96,7 @@ func TestTemplatesThatCouldLoopAreRefusedWhenSaved(t *testing.T) {
 		`{{range .a}}{{range $.a}}{{end}}{{end}}`,
 		`{{range .a}}{{with .b}}{{else}}{{if .c}}{{range $.a}}{{end}}{{end}}{{end}}{{end}}`,
 		`{{listed "" "" .a}}`,
+		strings.Repeat(`{{$x := 1}}`, maxVariables+1),
 	} {
 		_, _, err := prepare("test", Spec{Label: "Label", Headline: "Headline", KeyFact: source})
 		assert.ErrorContains(t, err, "keyFact is not a valid template", source)
@@ -104,18 +108,26 @@ func TestRenderingIsBounded(t *testing.T) {
 	data := `{"text": "` + strings.Repeat("<", 8000) + `", "long": 0.` + strings.Repeat("1", 2000) +
 		`, "list": [` + strings.Repeat("1,", maxRange-1) + `1], "more": [` + strings.Repeat("1,", maxRange) + `1]}`
 	for name, source := range map[string]string{
-		"a counted loop":        `{{range 1000000000}}{{end}}`,
-		"a long list":           `{{range .more}}{{end}}`,
-		"much output":           `{{range .list}}{{$.text}}{{end}}`,
-		"doubling":              `{{$x := "ab"}}{{range .list}}{{$x = print $x $x}}{{end}}`,
-		"repeated escaping":     `{{.text` + strings.Repeat(" | js", 50) + ` | len}}`,
-		"a wide field":          `{{printf "%999999d" 1 | len}}`,
-		"a width from data":     `{{printf "%*d" 999999 1 | len}}`,
-		"a repeated argument":   `{{printf "%[1]s%[1]s" .text | len}}`,
-		"text that is dropped":  `{{range .list}}{{$x := html $.text}}{{end}}`,
-		"text that is kept":     strings.Repeat(`{{$x := js $.text}}`, 1000),
-		"long numbers compared": `{{range .list}}{{if lt $.long 0}}{{end}}{{end}}`,
-		"a long, silent body":   `{{range .list}}` + strings.Repeat(`{{if not .}}{{end}}`, 1000) + `{{end}}`,
+		"a counted loop":          `{{range 1000000000}}{{end}}`,
+		"a long list":             `{{range .more}}{{end}}`,
+		"much output":             `{{range .list}}{{$.text}}{{end}}`,
+		"doubling":                `{{$x := "ab"}}{{range .list}}{{$x = print $x $x}}{{end}}`,
+		"repeated escaping":       `{{.text` + strings.Repeat(" | js", 50) + ` | len}}`,
+		"a wide field":            `{{printf "%999999d" 1 | len}}`,
+		"a width from data":       `{{printf "%*d" 999999 1 | len}}`,
+		"a repeated argument":     `{{printf "%[1]s%[1]s" .text | len}}`,
+		"text that is dropped":    `{{range .list}}{{$x := html $.text}}{{end}}`,
+		"text that is kept":       strings.Repeat(`{{$x := js $.text}}`, maxVariables),
+		"long numbers compared":   `{{range .list}}{{if lt $.long 0}}{{end}}{{end}}`,
+		"long texts compared":     `{{range .list}}{{if eq $.text $.text}}{{end}}{{end}}`,
+		"a long key":              `{{range .list}}{{if index $ $.text}}{{end}}{{end}}`,
+		"a number's methods":      `{{range .list}}{{if $.long.Float64}}{{end}}{{end}}`,
+		"a loop over a length":    `{{range len .text}}{{end}}`,
+		"a format from data":      `{{printf .text | len}}`,
+		"a width after a percent": `{{printf "%-%%999d" 1 | len}}`,
+		"a long format":           `{{printf "` + strings.Repeat("a", 257) + `"}}`,
+		"nested pipelines":        `{{` + strings.Repeat("(js ", 50) + ".text" + strings.Repeat(")", 50) + ` | len}}`,
+		"a long, silent body":     `{{range .list}}` + strings.Repeat(`{{if not .}}{{end}}`, 1000) + `{{end}}`,
 	} {
 		_, err := keyFact(t, source, data)
 		require.Error(t, err, name)
