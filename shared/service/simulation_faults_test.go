@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/stretchr/testify/require"
 
 	"github.com/belfry-notify/belfry/localstack/faults"
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
@@ -20,6 +21,24 @@ func (s *simulation) count(fault string) {
 	s.simMu.Lock()
 	defer s.simMu.Unlock()
 	s.injected[fault]++
+}
+
+// tidyExpired is a time to live that is late for half of the items.
+func (s *simulation) tidyExpired() {
+	dice := rand.New(rand.NewPCG(s.random.Uint64(), 0))
+	for _, table := range []string{s.tables.Inbox, s.tables.Work, s.tables.Directory} {
+		for _, item := range s.scan(table) {
+			switch {
+			case !dynamo.Expired(item, s.clock.Now()):
+			case dice.IntN(2) == 0:
+				s.count("expired item left in place")
+			default:
+				s.count("expired item deleted")
+				key := dynamo.Key(dynamo.Text(item, "pk"), dynamo.Text(item, "sk"))
+				require.NoError(s.t, dynamo.New(s.db).Write(s.t.Context(), dynamo.Delete(table, key, dynamo.Always)))
+			}
+		}
+	}
 }
 
 // weather is what goes wrong during one invocation.

@@ -113,6 +113,7 @@ func (s *simulation) drain() {
 	s.ses.answers(nil)
 	for _, wait := range []time.Duration{3 * time.Minute, time.Hour, 25 * time.Hour, time.Hour, 25 * time.Hour} {
 		s.clock.Advance(wait)
+		s.tidyExpired()
 		for _, w := range s.workers {
 			if _, err := w.run(s.t.Context(), service.Tick{}); err != nil {
 				s.broken("G1", "%s fails with no fault: %v", w.name, err)

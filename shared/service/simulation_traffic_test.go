@@ -82,6 +82,9 @@ func (s *simulation) deliverRecords() {
 		}
 	}
 	s.random.Shuffle(len(batch), func(i, j int) { batch[i], batch[j] = batch[j], batch[i] })
+	if len(batch) > 1 {
+		s.count("stream batch shuffled")
+	}
 	s.unstreamed = nil
 	s.note("capture gets %d records", len(batch))
 	s.underFaults(true, func() { s.stream(batch...) })
@@ -169,9 +172,10 @@ func (s *simulation) setMode(id, mode string) {
 }
 
 func (s *simulation) passTime() {
-	d := pick(s.random, 20*time.Second, 3*time.Minute, 3*time.Minute, 9*time.Hour)
+	d := pick(s.random, 20*time.Second, 20*time.Second, 3*time.Minute, 3*time.Minute, 3*time.Minute, 9*time.Hour, 9*time.Hour, 25*time.Hour)
 	s.note("%v pass", d)
 	s.clock.Advance(d)
+	s.tidyExpired()
 }
 
 func (s *simulation) eraseLeaver() {
