@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/worker"
 	"github.com/belfry-notify/belfry/shared/lease"
 )
 
@@ -88,11 +89,7 @@ func (c *Claim) execution() (lease.Step, error) {
 // keep is the step that stores r and lets nobody claim the key until r expires.
 // It ends the lease, so of a commit and a release only the first can land.
 func (c *Claim) keep(r record) lease.Step {
-	step := lease.Park(time.Unix(r.TTL, 0), "used")
-	for name, value := range dynamo.Encode(nil, r) {
-		step = step.Set(name, value)
-	}
-	return step
+	return worker.SetAll(lease.Park(time.Unix(r.TTL, 0), "used"), dynamo.Encode(nil, r))
 }
 
 // complete stores the answer. It returns lease.ErrLost if the claim was taken

@@ -12,7 +12,6 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -21,10 +20,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/problem"
 )
 
 // ErrKeyReuse means that the key was used before, with another body.
-var ErrKeyReuse = errors.New("the Idempotency-Key was used before with a different body; use a new key for a new request")
+var ErrKeyReuse error = problem.KeyReuse.New("the Idempotency-Key was used before with a different body; use a new key for a new request")
 
 // Store keeps records for 24 hours, in a table keyed by the strings pk and sk
 // whose time-to-live attribute is ttl.

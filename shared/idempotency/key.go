@@ -1,18 +1,18 @@
 package idempotency
 
 import (
-	"errors"
 	"regexp"
 	"strings"
 
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/problem"
 	"github.com/belfry-notify/belfry/shared/internal/wire"
 )
 
 // The ways in which ParseKey fails.
 var (
-	ErrKeyMissing = errors.New("the Idempotency-Key header is missing; send a new UUID for each request, and the same one on its retries")
-	ErrKeyInvalid = errors.New("the Idempotency-Key must be 1 to 255 printable ASCII characters, bare or quoted")
+	ErrKeyMissing error = problem.KeyMissing.New("the Idempotency-Key header is missing; send a new UUID for each request, and the same one on its retries")
+	ErrKeyInvalid error = problem.KeyInvalid.New("the Idempotency-Key must be 1 to 255 printable ASCII characters, bare or quoted")
 )
 
 var (

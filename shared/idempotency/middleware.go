@@ -78,8 +78,9 @@ func (g *guard) wrap(next http.Handler) http.Handler {
 		}
 		answer, err := g.answer(next, w, r)
 		if err != nil {
-			refusal, traceID := explain(err), rand.Text()
-			if refusal.Code.Status >= http.StatusInternalServerError || refusal.Code == resultUnknown {
+			refusal, _ := problem.Of(err)
+			traceID := rand.Text()
+			if refusal.Code.Status >= http.StatusInternalServerError || refusal.Code == problem.ResultUnknown {
 				g.Logger.ErrorContext(r.Context(), "idempotent request failed", "traceId", traceID, "errorCode", refusal.Code.Name, "error", err)
 			}
 			answer = problemOf(refusal, traceID)
@@ -139,7 +140,7 @@ func (g *guard) read(w http.ResponseWriter, r *http.Request) (Key, []byte, error
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, wire.MaxBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return Key{}, nil, problem.BodyTooLarge.New("the body is over %d KB", wire.MaxBody>>10)
+		return Key{}, nil, wire.ErrTooLarge
 	} else if err != nil {
 		// Not a 4xx, which would tell the client to let go of its key.
 		return Key{}, nil, problem.Unavailable.New("the body did not arrive whole; send the same request again")

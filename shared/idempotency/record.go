@@ -2,12 +2,12 @@ package idempotency
 
 import (
 	"crypto/hmac"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
 
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/problem"
 )
 
 const (
@@ -24,8 +24,8 @@ const (
 )
 
 var (
-	errInFlight   = errors.New("a request with this Idempotency-Key is still being processed; send the same request again shortly")
-	errAnswerLost = errors.New("the request with this Idempotency-Key took effect, but its answer was lost; do not send it under a new key")
+	errInFlight   = problem.InFlight.New("a request with this Idempotency-Key is still being processed; send the same request again shortly")
+	errAnswerLost = problem.ResultUnknown.New("the request with this Idempotency-Key took effect, but its answer was lost; do not send it under a new key")
 )
 
 type record struct {

@@ -1,14 +1,11 @@
 package idempotency
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"maps"
 	"net/http"
 	"time"
 
-	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 	"github.com/belfry-notify/belfry/shared/internal/problem"
 )
 
@@ -60,38 +57,11 @@ func replayOf(earlier record, fingerprint []byte, now time.Time) (*response, err
 	return &response{status: earlier.Status, header: header, body: earlier.Body}, nil
 }
 
-var (
-	inFlight      = problem.Code{Name: "IDEMPOTENCY_IN_FLIGHT", Status: http.StatusConflict}
-	resultUnknown = problem.Code{Name: "IDEMPOTENCY_RESULT_UNKNOWN", Status: http.StatusConflict}
-)
-
-// explain is the table from errors to codes.
-func explain(err error) *problem.Error {
-	if refusal, ok := errors.AsType[*problem.Error](err); ok {
-		return refusal
-	}
-	switch {
-	case errors.Is(err, ErrKeyMissing):
-		return problem.KeyMissing.New("%v", ErrKeyMissing)
-	case errors.Is(err, ErrKeyInvalid):
-		return problem.KeyInvalid.New("%v", ErrKeyInvalid)
-	case errors.Is(err, ErrKeyReuse):
-		return problem.KeyReuse.New("%v", ErrKeyReuse)
-	case errors.Is(err, errInFlight):
-		return inFlight.New("%v", errInFlight)
-	case errors.Is(err, errAnswerLost):
-		return resultUnknown.New("%v", errAnswerLost)
-	case errors.Is(err, dynamo.ErrUnavailable), errors.Is(err, dynamo.ErrFormat), errors.Is(err, context.DeadlineExceeded):
-		return problem.Unavailable.New("the service cannot answer now; send the same request again")
-	}
-	return problem.Internal.New("something went wrong on our side; the trace ID finds it in the log")
-}
-
 // problemOf is a refusal as an RFC 9457 document.
 func problemOf(refusal *problem.Error, traceID string) *response {
 	code := refusal.Code
 	header := http.Header{"Content-Type": {"application/problem+json"}}
-	if code == inFlight || code == problem.Unavailable {
+	if code == problem.InFlight || code == problem.Unavailable {
 		header.Set("Retry-After", "5")
 	}
 	body, _ := json.Marshal(struct {
@@ -101,6 +71,6 @@ func problemOf(refusal *problem.Error, traceID string) *response {
 		ErrorCode string `json:"errorCode"`
 		TraceID   string `json:"traceId"`
 		Applied   bool   `json:"applied,omitempty"`
-	}{http.StatusText(code.Status), code.Status, refusal.Detail, code.Name, traceID, code == resultUnknown})
+	}{http.StatusText(code.Status), code.Status, refusal.Detail, code.Name, traceID, code == problem.ResultUnknown})
 	return &response{status: code.Status, header: header, body: body}
 }

@@ -149,21 +149,12 @@ func (q *Queue) Status(row Item) Status {
 // Due nominates up to limit rows, the longest due first. The index may lag,
 // so only Claim can say whether a row is really free.
 func (q *Queue) Due(ctx context.Context, limit int) ([]Status, error) {
-	if limit <= 0 {
-		return nil, nil
-	}
-	due := expression.Key(attrDue).LessThanEqual(expression.Value(millis(q.cfg.Now())))
-	rows, err := q.query(ctx, limit, due)
-	return rows[:min(limit, len(rows))], err
+	return q.head(ctx, limit, expression.Key(attrDue).LessThanEqual(expression.Value(millis(q.cfg.Now()))))
 }
 
 // First returns up to limit unfinished rows, held and parked ones too, in due order.
 func (q *Queue) First(ctx context.Context, limit int) ([]Status, error) {
-	if limit <= 0 {
-		return nil, nil
-	}
-	rows, err := q.query(ctx, limit, expression.KeyConditionBuilder{})
-	return rows[:min(limit, len(rows))], err
+	return q.head(ctx, limit, expression.KeyConditionBuilder{})
 }
 
 // List returns every unfinished row, held and parked ones too, in due order.
@@ -171,6 +162,15 @@ func (q *Queue) List(ctx context.Context) ([]Status, error) {
 	return q.query(ctx, 0, expression.KeyConditionBuilder{})
 }
 
+func (q *Queue) head(ctx context.Context, limit int, when expression.KeyConditionBuilder) ([]Status, error) {
+	if limit <= 0 {
+		return nil, nil
+	}
+	rows, err := q.query(ctx, limit, when)
+	return rows[:min(limit, len(rows))], err
+}
+
+// query reads up to limit rows of each shard, or all if it is 0.
 func (q *Queue) query(ctx context.Context, limit int, when expression.KeyConditionBuilder) ([]Status, error) {
 	shards := make([]int, q.cfg.Shards)
 	for i := range shards {

@@ -58,8 +58,8 @@ func Work() Table {
 	return Table{PartitionKey: text("pk"), SortKey: text("sk"), Indexes: []Index{DueIndex()}, TTL: "ttl"}
 }
 
-// Directory holds kinds, recipients, scopes, members, live connections and
-// idempotency records.
+// Directory holds kinds, recipients, preferences, scopes, members, suppressions,
+// live connections and idempotency records.
 func Directory() Table {
 	// Only members have both keys, so it leads from a person to their scopes.
 	memberships := Index{Name: "memberships", PartitionKey: text("recipient"), SortKey: text("scope"), Include: []string{"capabilities", "removed"}}

@@ -42,10 +42,7 @@ func FanoutWith(selectors map[string]selector.Selector) func(context.Context, Op
 		}
 		return func(ctx context.Context, tick Tick) (Summary, error) {
 			summary, err := expander.Run(ctx, tick.Work)
-			if err != nil {
-				p.log.ErrorContext(ctx, "the fan-out run failed", "error", err)
-			}
-			return Summary(summary), err
+			return Summary(summary), p.logged(ctx, "the fan-out run failed", err)
 		}, nil
 	}
 }

@@ -91,7 +91,7 @@ func (g *Gate) Reader(ctx context.Context, credential string) (Reader, error) {
 		return nil, errors.New("unknown issuer")
 	})
 	switch {
-	case errors.Is(err, ErrIssuerDown):
+	case errors.Is(err, problem.ErrOutage): // The token could not be judged either way.
 		return Reader{}, err
 	case err != nil:
 		return Reader{}, problem.Unauthenticated.New("the token must be a JWT signed with HS256 under the reader secret, or by the configured OIDC issuer")

@@ -15,6 +15,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/belfry-notify/belfry/shared/internal/config"
+	"github.com/belfry-notify/belfry/shared/internal/problem"
 )
 
 const (
@@ -24,9 +25,6 @@ const (
 	fetchTimeout = 5 * time.Second
 	maxDocument  = 1 << 20
 )
-
-// ErrIssuerDown means that a token could not be judged either way.
-var ErrIssuerDown = errors.New("the OIDC issuer's keys could not be fetched")
 
 // Issuer is an OIDC provider. Its keys are fetched when a request needs them,
 // because a frozen Lambda function cannot refresh them in the background.
@@ -63,7 +61,7 @@ func (i *Issuer) key(ctx context.Context, token *jwt.Token, now time.Time) (any,
 			return key, err
 		}
 	}
-	return nil, fmt.Errorf("%w: %w", ErrIssuerDown, i.failure)
+	return nil, fmt.Errorf("%w: the OIDC issuer's keys could not be fetched: %w", problem.ErrOutage, i.failure)
 }
 
 func (i *Issuer) fetch(ctx context.Context) (keyfunc.Keyfunc, error) {

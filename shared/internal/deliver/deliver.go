@@ -1,6 +1,6 @@
-// Package deliver is the only creator of inbox rows and owed notices. All of
-// its writes are insert-only under keys that follow from the event, so any
-// number of workers can repeat them.
+// Package deliver is the only creator of inbox rows, owed notices and mail
+// entries. Each is written insert-only, under a key that follows from the event,
+// so any number of workers can repeat it.
 package deliver
 
 import (

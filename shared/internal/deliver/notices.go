@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 	"github.com/belfry-notify/belfry/shared/internal/event"
 	"github.com/belfry-notify/belfry/shared/internal/kind"
 	"github.com/belfry-notify/belfry/shared/internal/notice"
@@ -17,23 +16,15 @@ func (d *Deliverer) OweNotices(ctx context.Context, record *event.Record, k *kin
 	if err != nil {
 		content = &kind.Content{Headline: k.Label}
 	}
-	var refs []dynamo.Ref
-	for _, id := range e.To.Recipients {
-		refs = append(refs, d.Recipients.Ref(id))
-	}
-	found, err := d.DB.GetAll(ctx, refs)
+	accounts, err := d.Recipients.GetAll(ctx, e.To.Recipients)
 	if err != nil {
-		return nil, fmt.Errorf("read the recipients of event %s: %w", record.ID, err)
+		return nil, fmt.Errorf("owe the notices of event %s: %w", record.ID, err)
 	}
 	n := notice.Notice{
 		EventID: record.ID, Kind: record.Kind, OccurredAt: record.OccurredAt, Evidence: string(e.Evidence), Content: notice.ContentOf(content),
 	}
 	var notices []notice.Notice
-	for i, id := range e.To.Recipients {
-		account, err := recipient.Decode(id, found[refs[i]])
-		if err != nil {
-			return nil, err
-		}
+	for _, account := range accounts {
 		// An event from before an erasure is still owed, while that is under way.
 		if account.Voids(record.OccurredAt) && (account.Erasure != recipient.Erasing || record.OccurredAt.After(*account.ErasedAt)) {
 			continue
@@ -47,7 +38,7 @@ func (d *Deliverer) OweNotices(ctx context.Context, record *event.Record, k *kin
 		if len(addresses) == 0 {
 			addresses = []string{""}
 		}
-		n.Recipient, n.Name = id, account.Name
+		n.Recipient, n.Name = account.ID, account.Name
 		for _, address := range addresses {
 			notices = append(notices, n.To(address))
 		}

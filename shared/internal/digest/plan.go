@@ -94,21 +94,23 @@ func (p *Planner) read(ctx context.Context, s *mail.Standing, also []string) (*p
 }
 
 func (p *Planner) sort(ctx context.Context, into *pile, key string, row dynamo.Item, oldest time.Time) error {
-	var e mail.Entry
-	switch state := mail.State(dynamo.Text(row, "state")); {
-	case strings.HasPrefix(key, mail.ReplanPrefix):
+	if strings.HasPrefix(key, mail.ReplanPrefix) {
 		into.replans = append(into.replans, key)
 		return nil
-	case state != mail.Waiting && state != mail.Ready:
+	}
+	// Read by itself, since the rest may be in a format that this version does not know.
+	state := mail.State(dynamo.Text(row, "state"))
+	if state != mail.Waiting && state != mail.Ready {
 		return nil
 	}
+	var e mail.Entry
 	var wish mail.Wish
 	err := dynamo.Decode(row, &e)
 	if err == nil {
 		wish, err = p.Checker.Wanted(ctx, into.Standing, e.RowID(), e.Kind, e.Scope, oldest)
 	}
 	_, unknownKind := errors.AsType[*problem.Error](err)
-	switch waiting := mail.State(dynamo.Text(row, "state")) == mail.Waiting; {
+	switch waiting := state == mail.Waiting; {
 	case err != nil && !unknownKind && !errors.Is(err, dynamo.ErrFormat):
 		return err
 	case waiting && slices.Contains(into.last.Members, strings.TrimPrefix(key, mail.EntryPrefix)):

@@ -1,6 +1,7 @@
 package digest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -42,7 +43,7 @@ type Worker struct {
 
 // Run serves the readers who have something due, until none has or time runs
 // out. It returns how many it served, and how many it could not.
-func (w *Worker) Run(ctx context.Context) (summary mail.Summary, err error) {
+func (w *Worker) Run(ctx context.Context) (summary worker.Summary, err error) {
 	for !worker.EndsWithin(ctx, roundRoom) {
 		due, err := w.Ledger.Pile.Due(ctx, nominees)
 		if err != nil {
@@ -89,11 +90,7 @@ func (w *Worker) serve(ctx context.Context, reader wire.ID, nominated []string) 
 	} else if err != nil {
 		return false, nil, err
 	}
-	defer func() {
-		if released := l.Commit(context.WithoutCancel(ctx), lease.Delete()); err == nil && !errors.Is(released, lease.ErrLost) {
-			err = released
-		}
-	}()
+	defer func() { err = cmp.Or(err, worker.End(ctx, l, lease.Delete())) }()
 	writes, ready, err := w.plan(ctx, reader, nominated)
 	if errors.Is(err, dynamo.ErrFormat) {
 		writes, err = w.reschedule(reader, nominated, w.Ledger.Now().Add(unknownWait)), nil
@@ -169,7 +166,7 @@ func (w *Worker) takeOver(ctx context.Context, found *pile) (ours []mail.Entry, 
 			case err != nil:
 				return nil, err
 			case mail.State(dynamo.Text(l.Row, "state")) != mail.Ready:
-				worker.Release(ctx, []*lease.Lease{l})
+				worker.Release(ctx, l)
 				continue
 			}
 			if err := l.Commit(ctx, w.Ledger.Defer(w.Ledger.Now())); err != nil {

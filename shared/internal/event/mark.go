@@ -21,8 +21,7 @@ type Mark struct {
 	Resolution *Resolution `dynamodbav:"resolution,omitempty"`
 }
 
-// MarkRef locates a person's mark.
-func (s *Store) MarkRef(id string, person wire.ID) dynamo.Ref {
+func (s *Store) markRef(id string, person wire.ID) dynamo.Ref {
 	return dynamo.Ref{Table: s.Table, PK: "mark#" + wire.Hash(id, string(person)), SK: "mark"}
 }
 
@@ -43,7 +42,7 @@ func (s *Store) LeaveMarks(ctx context.Context, id string, r *Record, people []w
 		for name, value := range dynamo.Encode(nil, mark) {
 			update = update.Set(expression.Name(name), expression.Name(name).IfNotExists(expression.Value(value)))
 		}
-		ref := s.MarkRef(id, person)
+		ref := s.markRef(id, person)
 		for {
 			err := s.DB.Write(ctx, dynamo.Update(s.Table, ref.Key(), update, dynamo.Unexpired(s.Now())))
 			if _, expired := dynamo.Refused(err, 0); !expired {
@@ -65,7 +64,7 @@ func (s *Store) Marks(ctx context.Context, r *Record, people []wire.ID) (map[wir
 	}
 	refs := make([]dynamo.Ref, len(people))
 	for i, person := range people {
-		refs[i] = s.MarkRef(r.ID, person)
+		refs[i] = s.markRef(r.ID, person)
 	}
 	found, err := s.DB.GetAll(ctx, refs)
 	if err != nil {

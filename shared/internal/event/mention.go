@@ -27,14 +27,17 @@ const (
 
 // MentionsOf is the partition that leads from a person to the events that
 // involve them. Its sort keys are a role, "#" and an event's ID.
-func MentionsOf(person wire.ID) string { return mentionPrefix + Pseudonyms(person)[0] }
+func MentionsOf(person wire.ID) string { return mentionPrefix + Pseudonym(person) }
 
 const mentionPrefix = "mention#"
 
-// Pseudonyms stand for people in what may outlast their erasure.
-func Pseudonyms(people ...wire.ID) (names []string) {
+// Pseudonym stands for a person in what may outlast their erasure.
+func Pseudonym(person wire.ID) string { return wire.Hash(string(person)) }
+
+// Pseudonyms is Pseudonym for each of some people.
+func Pseudonyms(people []wire.ID) (names []string) {
 	for _, person := range people {
-		names = append(names, wire.Hash(string(person)))
+		names = append(names, Pseudonym(person))
 	}
 	return names
 }

@@ -84,7 +84,7 @@ type Resolution struct {
 func NewRecord(e *Event, occurredAt, now time.Time) Record {
 	r := Record{
 		ID: e.ID(), Kind: e.Kind, SourceID: e.SourceID, Scope: e.Scope,
-		Data: string(e.Data), Subjects: Pseudonyms(e.Subjects...), Digest: e.digest(),
+		Data: string(e.Data), Subjects: Pseudonyms(e.Subjects), Digest: e.digest(),
 		OccurredAt: occurredAt, StoredAt: now, RowTime: now, ExpiresAt: e.ExpiresAt,
 		State: Pending,
 	}

@@ -43,13 +43,10 @@ type Expander struct {
 	Now  func() time.Time
 }
 
-// Summary counts the segments that a run finished, and those that it left waiting.
-type Summary struct{ Done, Waiting int }
-
 // run is one invocation.
 type run struct {
 	*Expander
-	Summary
+	worker.Summary
 	slot *lease.Lease
 	pace *rate.Limiter
 	// known names segments that a lagging index may not show yet.
@@ -60,7 +57,7 @@ type run struct {
 
 // Run takes a slot, and gives the due segments turns until none is left or
 // time runs out. Woken names segments that are too new for the index.
-func (x *Expander) Run(ctx context.Context, woken []string) (Summary, error) {
+func (x *Expander) Run(ctx context.Context, woken []string) (worker.Summary, error) {
 	r := &run{Expander: x, known: slices.Clone(woken)}
 	// It looks again after it has given its slot back, because a wake-up that
 	// came just before then found no slot free.
@@ -76,7 +73,7 @@ func (x *Expander) Run(ctx context.Context, woken []string) (Summary, error) {
 		}
 		before := r.turns
 		drained, err := r.drain(ctx, candidates)
-		worker.Release(ctx, []*lease.Lease{r.slot})
+		worker.Release(ctx, r.slot)
 		again = r.turns > before
 		if err != nil || !drained {
 			if err == nil && again {

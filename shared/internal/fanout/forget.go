@@ -28,7 +28,7 @@ func (p *Planner) Unfinished(ctx context.Context) ([]string, error) {
 // Forget takes a person out of what an event's fan-out has stored. It returns
 // lease.ErrHeld if a worker holds a part that names them.
 func (p *Planner) Forget(ctx context.Context, eventID string, person wire.ID) error {
-	audience := AudienceRef(p.Events, eventID)
+	audience := audienceRef(p.Events, eventID)
 	items, err := p.Events.DB.Query(ctx, dynamo.Query{Table: audience.Table, Where: expression.Key("pk").Equal(expression.Value(audience.PK))})
 	if err != nil {
 		return fmt.Errorf("read the fan-out of event %s: %w", eventID, err)

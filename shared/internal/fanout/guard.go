@@ -20,7 +20,7 @@ const (
 
 // chooseSelector defers the work that this binary does not know how to do.
 func (t *turn) chooseSelector() error {
-	t.lister = t.Directory.lister(t.to)
+	t.lister = t.listerOf(t.to)
 	name := string(t.to.Selector)
 	registered := t.Selectors[name]
 	_, lists := registered.(selector.Lister)
@@ -34,7 +34,8 @@ func (t *turn) chooseSelector() error {
 	case t.lister == nil && !lists:
 		return &selector.DeferError{Reason: fmt.Sprintf("selector %q is given alone, but has no List method", name)}
 	}
-	if t.custom = (&guarded{name, registered}); t.lister == nil {
+	t.custom = &guarded{name, registered}
+	if t.lister == nil {
 		t.lister = t.custom
 	}
 	return nil

@@ -17,9 +17,9 @@ type Directory struct {
 	Scopes     *scope.Store
 }
 
-// lister returns a lister for one pass through one segment, or nil for an
+// listerOf returns a lister for one pass through one segment, or nil for an
 // audience that its selector lists.
-func (d Directory) lister(to event.Audience) selector.Lister {
+func (d Directory) listerOf(to event.Audience) selector.Lister {
 	switch {
 	case to.Named():
 		return frozen(to.Recipients)

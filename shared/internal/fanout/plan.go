@@ -37,7 +37,7 @@ type Plan struct {
 
 // Plan lists a small audience, and works out how to split a large one.
 func (p *Planner) Plan(ctx context.Context, e *event.Record, to event.Audience) (Plan, error) {
-	lister := p.lister(to)
+	lister := p.listerOf(to)
 	if lister == nil || to.Named() {
 		return Plan{Whole: to.Selector == "", People: to.Recipients, segments: max(to.Segments, 1)}, nil
 	}
@@ -55,7 +55,7 @@ func (p *Planner) Plan(ctx context.Context, e *event.Record, to event.Audience) 
 func (p *Planner) Record(e *event.Record, to event.Audience, plan Plan) (writes []dynamo.Write, names []string) {
 	writes = []dynamo.Write{
 		p.Events.Expand(e, plan.segments),
-		dynamo.Put(p.Events.Table, dynamo.Encode(AudienceRef(p.Events, e.ID).Key(), to), dynamo.Always),
+		dynamo.Put(p.Events.Table, dynamo.Encode(audienceRef(p.Events, e.ID).Key(), to), dynamo.Always),
 	}
 	for i := range plan.segments {
 		item := dynamo.Encode(segmentRef(p.Events, e.ID, i).Key(), segment{EventID: e.ID, Index: i})

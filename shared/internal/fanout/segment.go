@@ -61,13 +61,13 @@ type segment struct {
 	Reason string `dynamodbav:"dueReason,omitempty"`
 }
 
-// AudienceRef locates an event's frozen audience. Its segments share the partition.
-func AudienceRef(events *event.Store, id string) dynamo.Ref {
+// audienceRef locates an event's frozen audience. Its segments share the partition.
+func audienceRef(events *event.Store, id string) dynamo.Ref {
 	return dynamo.Ref{Table: events.Table, PK: partitionPrefix + id, SK: "audience"}
 }
 
 func segmentRef(events *event.Store, id string, index int) dynamo.Ref {
-	ref := AudienceRef(events, id)
+	ref := audienceRef(events, id)
 	ref.SK = fmt.Sprintf("segment#%02d", index)
 	return ref
 }

@@ -7,13 +7,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
-
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 	"github.com/belfry-notify/belfry/shared/internal/event"
 	"github.com/belfry-notify/belfry/shared/internal/kind"
 	"github.com/belfry-notify/belfry/shared/internal/problem"
 	"github.com/belfry-notify/belfry/shared/internal/scope"
+	"github.com/belfry-notify/belfry/shared/internal/worker"
 	"github.com/belfry-notify/belfry/shared/lease"
 	"github.com/belfry-notify/belfry/shared/selector"
 )
@@ -81,7 +80,7 @@ func (t *turn) load(ctx context.Context) error {
 	if err := dynamo.Decode(t.held.Row, &t.segment); err != nil {
 		return err
 	}
-	record, audience := t.Events.Ref(t.segment.EventID), AudienceRef(t.Events, t.segment.EventID)
+	record, audience := t.Events.Ref(t.segment.EventID), audienceRef(t.Events, t.segment.EventID)
 	found, err := t.Events.DB.GetAll(ctx, []dynamo.Ref{record, audience})
 	if err != nil {
 		return err
@@ -141,10 +140,8 @@ func (t *turn) abandon(ctx context.Context, with ...dynamo.Write) error {
 		with = append(with, t.report(event.Tally{Skipped: len(t.segment.People)}, nil))
 	}
 	t.segment.Ended, t.segment.People = true, nil
-	return t.held.Commit(ctx, lease.Progress().Set("ended", yes).Set("people", nil), with...)
+	return t.held.Commit(ctx, lease.Progress().Set("ended", dynamo.Bool(true)).Set("people", nil), with...)
 }
-
-var yes = &types.AttributeValueMemberBOOL{Value: true}
 
 // finish takes an ended segment out of the queue. Each segment records its end
 // before it looks at the others, so at least one sees them all ended and
@@ -153,10 +150,11 @@ func (t *turn) finish(ctx context.Context) error {
 	step := lease.Finish()
 	if t.segment.Holdout {
 		// It stays only as the record of who was given up on.
-		if step = step.Set("ttl", dynamo.N(t.Events.TTL())); len(t.segment.People) == 0 {
+		step = step.Set("ttl", dynamo.N(t.Events.TTL()))
+		if len(t.segment.People) == 0 {
 			step = lease.Delete()
 		} else if t.event != nil {
-			if err := t.Events.Mention(ctx, t.event, event.Undecided, event.Pseudonyms(t.segment.People...)); err != nil {
+			if err := t.Events.Mention(ctx, t.event, event.Undecided, event.Pseudonyms(t.segment.People)); err != nil {
 				return err
 			}
 		}
@@ -175,13 +173,14 @@ func (t *turn) finish(ctx context.Context) error {
 		return err
 	}
 	// What names people goes now, since an erasure looks only at unfinished work.
-	audience := dynamo.Delete(t.Events.Table, AudienceRef(t.Events, t.event.ID).Key(), dynamo.Always)
+	audience := dynamo.Delete(t.Events.Table, audienceRef(t.Events, t.event.ID).Key(), dynamo.Always)
 	writes, last := []dynamo.Write{t.Events.FinishExpanding(t.event, total.Tally), audience}, step
+	retired := dynamo.Item{"ttl": dynamo.N(t.Events.TTL()), "cursor": nil, "witnesses": nil}
 	for i := range t.event.Segments {
 		if i == t.segment.Index && !t.segment.Holdout {
-			last = step.Set("ttl", dynamo.N(t.Events.TTL())).Set("cursor", nil).Set("witnesses", nil)
+			last = worker.SetAll(step, retired)
 		} else {
-			writes = append(writes, t.expire(segmentRef(t.Events, t.event.ID, i)))
+			writes = append(writes, dynamo.Update(t.Events.Table, segmentRef(t.Events, t.event.ID, i).Key(), dynamo.Changes(retired), dynamo.Always))
 		}
 	}
 	err = t.held.Commit(ctx, last, writes...)
@@ -192,10 +191,6 @@ func (t *turn) finish(ctx context.Context) error {
 		t.Log.InfoContext(ctx, "expanded an event", "event", t.event.ID, "written", total.Written, "skipped", total.Skipped)
 	}
 	return err
-}
-
-func (t *turn) expire(ref dynamo.Ref) dynamo.Write {
-	return dynamo.Update(ref.Table, ref.Key(), dynamo.Changes(dynamo.Item{"ttl": dynamo.N(t.Events.TTL()), "cursor": nil, "witnesses": nil}), dynamo.Always)
 }
 
 // giveBack returns an unfinished segment to the queue, for the given cause.
@@ -234,4 +229,5 @@ func (t *turn) wait(ctx context.Context, reason string) lease.Step {
 	return step
 }
 
+// brief bounds a selector's reason, and makes it valid UTF-8.
 func brief(reason string) string { return fmt.Sprintf("%.200s", string([]rune(reason))) }

@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,9 +11,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/belfry-notify/belfry/shared/idempotency"
-	"github.com/belfry-notify/belfry/shared/internal/auth"
-	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 	"github.com/belfry-notify/belfry/shared/internal/problem"
 	"github.com/belfry-notify/belfry/shared/internal/wire"
 )
@@ -63,29 +59,9 @@ func init() {
 	}
 }
 
-// explain is the one table from errors to codes. Whatever it does not list is
-// a fault of ours, which the caller is told nothing about.
-func explain(err error) (refusal *problem.Error, ours bool) {
-	if refusal, ok := errors.AsType[*problem.Error](err); ok {
-		return refusal, false
-	}
-	switch {
-	case errors.Is(err, idempotency.ErrKeyMissing):
-		return problem.KeyMissing.New("%v", err), false
-	case errors.Is(err, idempotency.ErrKeyInvalid):
-		return problem.KeyInvalid.New("%v", err), false
-	case errors.Is(err, idempotency.ErrKeyReuse):
-		return problem.KeyReuse.New("%v", err), false
-	case errors.Is(err, dynamo.ErrUnavailable), errors.Is(err, dynamo.ErrFormat), errors.Is(err, auth.ErrIssuerDown),
-		errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
-		return problem.Unavailable.New("the service cannot answer now; send the same request again"), true
-	}
-	return problem.Internal.New("something went wrong on our side; the trace ID finds it in the log"), true
-}
-
 // refuse turns an error into its document, and sets the headers that go with it.
 func (x *exchange) refuse(err error) *Problem {
-	refusal, ours := explain(err)
+	refusal, ours := problem.Of(err)
 	code := refusal.Code
 	if x.code = code.Name; ours {
 		x.failure = err
@@ -116,7 +92,7 @@ func (x *exchange) write(err error) {
 func (x *exchange) reject(status int, message string, errs []error) *Problem {
 	switch {
 	case status == http.StatusRequestEntityTooLarge:
-		return x.refuse(problem.BodyTooLarge.New("the body is over %d KB", wire.MaxBody>>10))
+		return x.refuse(wire.ErrTooLarge)
 	case status >= http.StatusInternalServerError:
 		return x.refuse(errors.Join(append(errs, errors.New(message))...))
 	case len(errs) == 0:

@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -118,7 +117,7 @@ func (c *Capture) unfit(ctx context.Context, it *item, record *event.Record, e *
 		}
 	}
 	if record.WithdrawnAt != nil && (it.stage != mandatoryEvents || record.NoticesOwed) {
-		return verdict{writes: []dynamo.Write{c.Events.Finish(record, 0, len(e.To.Recipients))}}, c.noteSubjects(ctx, record, e)
+		return c.skipAll(record, e), c.noteSubjects(ctx, record, e)
 	}
 	return c.wait(record, cause.Error(), time.Time{}), nil
 }
@@ -159,11 +158,11 @@ func (c *Capture) owe(ctx context.Context, it *item, record *event.Record, k *ki
 
 // expand writes the event's rows or hands them to fan-out, unless they have to wait.
 func (c *Capture) expand(ctx context.Context, it *item, record *event.Record, k *kind.Kind, e *event.Event) (verdict, error) {
-	switch deliverAt := *cmp.Or(e.DeliverAt, new(time.Time)); {
+	switch {
 	case record.WithdrawnAt != nil:
-		return verdict{writes: []dynamo.Write{c.Events.Finish(record, 0, len(e.To.Recipients))}}, nil
-	case deliverAt.After(c.Now()):
-		return c.wait(record, "held until deliverAt, "+deliverAt.Format(time.RFC3339), deliverAt), nil
+		return c.skipAll(record, e), nil
+	case e.DeliverAt != nil && e.DeliverAt.After(c.Now()):
+		return c.wait(record, "held until deliverAt, "+e.DeliverAt.Format(time.RFC3339), *e.DeliverAt), nil
 	case c.InboxOff:
 		return c.wait(record, inboxOff, time.Time{}), nil
 	}
@@ -181,4 +180,9 @@ func (c *Capture) expand(ctx context.Context, it *item, record *event.Record, k 
 
 func (c *Capture) wait(record *event.Record, reason string, until time.Time) verdict {
 	return verdict{reason: reason, until: until, writes: []dynamo.Write{c.Events.Wait(record, reason)}}
+}
+
+// skipAll finishes an event that is to have no rows.
+func (c *Capture) skipAll(record *event.Record, e *event.Event) verdict {
+	return verdict{writes: []dynamo.Write{c.Events.Finish(record, 0, len(e.To.Recipients))}}
 }

@@ -1,3 +1,5 @@
+// Package ingest takes in what producers ask for: over HTTP, and from the
+// intake table, where capture adopts it.
 package ingest
 
 import (
@@ -58,9 +60,6 @@ type Capture struct {
 	Now        func() time.Time
 }
 
-// Summary counts the items that a run adopted, and those that it left waiting.
-type Summary struct{ Done, Waiting int }
-
 // Adopt takes the items that the stream has announced. One that cannot be
 // adopted is parked, so the only failures are those that could not even be
 // claimed, whose places in ids it returns.
@@ -83,7 +82,7 @@ func (c *Capture) Adopt(ctx context.Context, ids []string) (unclaimed []int, err
 }
 
 // Sweep adopts whatever is due, until nothing is or time runs out.
-func (c *Capture) Sweep(ctx context.Context) (total Summary, err error) {
+func (c *Capture) Sweep(ctx context.Context) (total worker.Summary, err error) {
 	for !worker.EndsWithin(ctx, 5*itemRoom) {
 		due, err := c.Queue.Due(ctx, sweepBatch)
 		if err != nil {
@@ -91,8 +90,8 @@ func (c *Capture) Sweep(ctx context.Context) (total Summary, err error) {
 		}
 		held, err := worker.Claim(ctx, due, func(s lease.Status) (*lease.Lease, error) { return c.Queue.Claim(ctx, s.Key) })
 		batch := c.work(ctx, held)
-		total.Done, total.Waiting = total.Done+batch.Done, total.Waiting+batch.Waiting
-		if batch == (Summary{}) {
+		total.Add(batch)
+		if batch == (worker.Summary{}) {
 			return total, err
 		}
 	}
@@ -100,7 +99,7 @@ func (c *Capture) Sweep(ctx context.Context) (total Summary, err error) {
 }
 
 // work takes a batch through its stages.
-func (c *Capture) work(ctx context.Context, held []*lease.Lease) (summary Summary) {
+func (c *Capture) work(ctx context.Context, held []*lease.Lease) (summary worker.Summary) {
 	var items []*item
 	for _, l := range held {
 		if l != nil {
@@ -131,7 +130,7 @@ func (c *Capture) work(ctx context.Context, held []*lease.Lease) (summary Summar
 				settled := c.settle(ctx, it)
 				mu.Lock()
 				defer mu.Unlock()
-				summary.Done, summary.Waiting = summary.Done+settled.Done, summary.Waiting+settled.Waiting
+				summary.Add(settled)
 				return nil
 			})
 		}
@@ -153,10 +152,10 @@ func (c *Capture) wakeFanout(ctx context.Context, items []*item) {
 
 // settle adopts an item and commits the verdict. If even that fails, the lease
 // lapses and the sweep tries again.
-func (c *Capture) settle(ctx context.Context, it *item) Summary {
+func (c *Capture) settle(ctx context.Context, it *item) worker.Summary {
 	if !worker.HasTime(ctx, it.lease, itemRoom) {
-		worker.Release(ctx, []*lease.Lease{it.lease})
-		return Summary{}
+		worker.Release(ctx, it.lease)
+		return worker.Summary{}
 	}
 	v, err := c.adoptSafely(ctx, it)
 	if err != nil {
@@ -168,9 +167,9 @@ func (c *Capture) settle(ctx context.Context, it *item) Summary {
 	if err := c.commit(ctx, it, v); err != nil && !errors.Is(err, lease.ErrLost) {
 		c.Log.ErrorContext(ctx, "could not settle an intake item", "item", it.ID, "error", err)
 	} else if err == nil && v.reason == "" {
-		return Summary{Done: 1}
+		return worker.Summary{Done: 1}
 	}
-	return Summary{Waiting: 1}
+	return worker.Summary{Waiting: 1}
 }
 
 // adoptSafely keeps one item's panic from taking the batch down with it, on
@@ -206,4 +205,23 @@ func (c *Capture) commit(ctx context.Context, it *item, v verdict) error {
 		}
 	}
 	return it.lease.Commit(ctx, step)
+}
+
+// eachWaiting calls visit, in parallel, with each item in the table and its place in the queue.
+func (c *Capture) eachWaiting(ctx context.Context, visit func(context.Context, *item, lease.Status) error) error {
+	all, err := c.Queue.List(ctx)
+	if err != nil {
+		return err
+	}
+	return dynamo.Each(ctx, all, func(ctx context.Context, listed lease.Status) error {
+		stored, err := c.Events.DB.Get(ctx, c.Table, listed.Key)
+		if stored == nil {
+			return err
+		}
+		it, err := c.parse(ctx, stored)
+		if err != nil {
+			return err
+		}
+		return visit(ctx, it, c.Queue.Status(stored))
+	})
 }

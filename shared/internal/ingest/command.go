@@ -29,7 +29,7 @@ func (c *Commands) Submit(ctx context.Context, command *event.Command) error {
 	if command.Verb == event.Resolve {
 		mark.Resolution = &event.Resolution{At: c.Now(), Reason: command.Reason, Transition: command.Transition}
 		if command.By != "" {
-			mark.Resolution.By = wire.ID(event.Pseudonyms(command.By)[0])
+			mark.Resolution.By = wire.ID(event.Pseudonym(command.By))
 		}
 	}
 	switch {

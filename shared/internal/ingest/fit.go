@@ -1,5 +1,3 @@
-// Package ingest takes in what producers ask for: over HTTP, and from the
-// intake table, where capture adopts it.
 package ingest
 
 import (

@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -35,30 +34,21 @@ func (c *Capture) noteSubjects(ctx context.Context, record *event.Record, e *eve
 // not recorded yet, and reports whether there are any. It returns lease.ErrHeld
 // if a worker holds an item that names them.
 func (c *Capture) Forget(ctx context.Context, person wire.ID, erasedAt time.Time, force bool) (noticesWait bool, err error) {
-	all, err := c.Queue.List(ctx)
-	if err != nil {
-		return false, err
-	}
 	var waiting, held atomic.Bool
-	err = dynamo.Each(ctx, all, func(ctx context.Context, listed lease.Status) error {
-		stored, err := c.Events.DB.Get(ctx, c.Table, listed.Key)
-		if stored == nil {
-			return err
-		}
-		it, err := c.parse(ctx, stored)
-		if err != nil || it.RecordedAt.After(erasedAt) || !it.names(person) {
-			return err
+	err = c.eachWaiting(ctx, func(ctx context.Context, it *item, queued lease.Status) error {
+		if it.RecordedAt.After(erasedAt) || !it.names(person) {
+			return nil
 		}
 		if errors.Is(it.fault, dynamo.ErrFormat) {
 			return it.fault // Only a later version can leave the person out of it.
 		}
 		if it.stage == mandatoryEvents && !force {
-			if record, err := c.Events.Get(ctx, it.body.(*event.Event).ID()); err != nil || record == nil || !record.NoticesOwed {
+			if recorded, err := c.noticesRecorded(ctx, it.body.(*event.Event)); !recorded {
 				waiting.Store(true)
 				return err
 			}
 		}
-		if err := c.rewrite(ctx, listed.Key, person); errors.Is(err, lease.ErrHeld) {
+		if err := c.rewrite(ctx, queued.Key, person); errors.Is(err, lease.ErrHeld) {
 			held.Store(true)
 		} else if !errors.Is(err, lease.ErrRefused) {
 			return err
@@ -109,7 +99,7 @@ func (c *Capture) rewrite(ctx context.Context, key dynamo.Item, person wire.ID) 
 		if err != nil {
 			return err
 		}
-		return c.commit(ctx, it, verdict{writes: []dynamo.Write{c.Events.Finish(&mine, 0, len(e.To.Recipients))}})
+		return c.commit(ctx, it, c.skipAll(&mine, e))
 	}
 	isPerson := func(id wire.ID) bool { return id == person }
 	e.To.Recipients, e.To.Except = slices.DeleteFunc(e.To.Recipients, isPerson), slices.DeleteFunc(e.To.Except, isPerson)
@@ -119,11 +109,4 @@ func (c *Capture) rewrite(ctx context.Context, key dynamo.Item, person wire.ID) 
 	}
 	// It is still the same event, though no longer the same text.
 	return l.Commit(ctx, lease.Release().Set("body", dynamo.S(string(body))).Set("digest", dynamo.S(mine.Digest)))
-}
-
-// record is the record of the item's event.
-func (it *item) record(e *event.Event) event.Record {
-	r := event.NewRecord(e, it.occurredAt(), it.adoptedAt)
-	r.Digest = cmp.Or(dynamo.Text(it.lease.Row, "digest"), r.Digest)
-	return r
 }

@@ -137,3 +137,10 @@ func (it *item) occurredAt() time.Time {
 	}
 	return it.RecordedAt.UTC()
 }
+
+// record is the record of the item's event.
+func (it *item) record(e *event.Event) event.Record {
+	r := event.NewRecord(e, it.occurredAt(), it.adoptedAt)
+	r.Digest = cmp.Or(dynamo.Text(it.lease.Row, "digest"), r.Digest)
+	return r
+}

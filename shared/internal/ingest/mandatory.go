@@ -45,37 +45,34 @@ func (c *Capture) WaitingMandatory(ctx context.Context) ([]notice.Owed, error) {
 	return owed, err
 }
 
-func (c *Capture) unadopted(ctx context.Context) (changes, waiting []unadopted, _ error) {
-	all, err := c.Queue.List(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
+func (c *Capture) unadopted(ctx context.Context) (changes, waiting []unadopted, err error) {
 	var mu sync.Mutex
-	err = dynamo.Each(ctx, all, func(ctx context.Context, listed lease.Status) error {
-		stored, err := c.Events.DB.Get(ctx, c.Table, listed.Key)
-		if stored == nil {
-			return err
-		}
-		it, err := c.parse(ctx, stored)
+	err = c.eachWaiting(ctx, func(ctx context.Context, it *item, queued lease.Status) error {
 		if it.stage == recipientChanges {
 			mu.Lock()
 			defer mu.Unlock()
-			changes = append(changes, unadopted{key: listed.Key})
+			changes = append(changes, unadopted{key: queued.Key})
 		}
 		if it.stage != mandatoryEvents {
-			return err
+			return nil
 		}
 		e := it.body.(*event.Event)
-		if record, err := c.Events.Get(ctx, e.ID()); err != nil || record != nil && record.NoticesOwed {
+		if recorded, err := c.noticesRecorded(ctx, e); recorded || err != nil {
 			return err
 		}
-		owed := notice.Owed{Kind: string(e.Kind), EventID: e.ID(), OccurredAt: it.RecordedAt}.With(c.Queue.Status(stored), c.Now())
+		owed := notice.Owed{Kind: string(e.Kind), EventID: e.ID(), OccurredAt: it.RecordedAt}.With(queued, c.Now())
 		owed.Reason = cmp.Or(owed.Reason, "the event has not been adopted yet")
 		mu.Lock()
 		defer mu.Unlock()
-		waiting = append(waiting, unadopted{listed.Key, owed})
+		waiting = append(waiting, unadopted{queued.Key, owed})
 		return nil
 	})
 	slices.SortFunc(waiting, func(a, b unadopted) int { return a.owed.OccurredAt.Compare(b.owed.OccurredAt) })
 	return changes, waiting, err
+}
+
+// noticesRecorded reports whether a mandatory event waits for its rows alone.
+func (c *Capture) noticesRecorded(ctx context.Context, e *event.Event) (bool, error) {
+	record, err := c.Events.Get(ctx, e.ID())
+	return record != nil && record.NoticesOwed, err
 }

@@ -18,6 +18,8 @@ import (
 	"github.com/belfry-notify/belfry/shared/internal/problem"
 )
 
+const noRunner = "no runner delivers security notices, so this one stays owed; give the deployment a sender, a contact and a BELFRY_NOTICES_RUNNER other than none, or run `belfry notify`"
+
 // Acceptance is the answer to a posted event.
 type Acceptance struct {
 	ID        string      `json:"id"`
@@ -75,7 +77,10 @@ func (p *Poster) post(ctx context.Context, keys *idempotency.Store, key idempote
 	now := p.Now()
 	record := event.NewRecord(e, now, now)
 	record.Revision = k.Revision
-	receipt := Acceptance{ID: record.ID, State: record.State, Warnings: p.warnings(k)}
+	receipt := Acceptance{ID: record.ID, State: record.State}
+	if k.Mandatory && p.NoRunner {
+		receipt.Warnings = []string{noRunner}
+	}
 	stands, inserted, err := p.Events.Insert(ctx, record, func(ctx context.Context, insert dynamo.Write) (_ dynamo.Item, err error) {
 		answer, err = keys.Commit(ctx, key, body, receipt.answer(), insert, intake.Put(p.IntakeTable, intake.Event, body, now))
 		return nil, err
@@ -100,13 +105,6 @@ func (p *Poster) admit(ctx context.Context, e *event.Event) (*kind.Kind, error) 
 		}
 		return fits(e)(k)
 	})
-}
-
-func (p *Poster) warnings(k *kind.Kind) (warnings []string) {
-	if k.Mandatory && p.NoRunner {
-		warnings = append(warnings, "no runner delivers security notices, so this one stays owed; give the deployment a sender, a contact and a BELFRY_NOTICES_RUNNER other than none, or run `belfry notify`")
-	}
-	return warnings
 }
 
 func (r Acceptance) answer() idempotency.Answer {

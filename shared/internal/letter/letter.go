@@ -118,7 +118,9 @@ func (b *Brand) Digest(lines []Line, more bool, scheduled time.Time, unsubscribe
 			i, groupOf[string(l.Scope)], p.Groups = len(p.Groups), len(p.Groups), append(p.Groups, b.group(l))
 		}
 		p.Groups[i].Lines = append(p.Groups[i].Lines, b.line(l, scheduled.Location()))
-		needy += 1 - rank[l.Waits()]
+		if l.Waits() {
+			needy++
+		}
 	}
 	p.Subject = counted(len(lines), "new notification", "new notifications") + " from " + b.Product
 	if needy > 0 {

@@ -105,3 +105,14 @@ func TestADigestCarriesTheBrandAndAMuteLinkPerScope(t *testing.T) {
 	assert.Contains(t, html, "background:#ffe066;color:#111827")
 	assert.Contains(t, html, `<img src="https://acme.test/logo.png" alt="Acme"`)
 }
+
+func TestADigestCutsOnlyWhatIsPastItsLimit(t *testing.T) {
+	digest := func(extra int) string {
+		l := line("1", strings.Repeat("ß", 60+extra), "", strings.Repeat("é", 120+extra), strings.Repeat("ø", 100+extra), false)
+		return acme.Digest([]letter.Line{l}, false, morning, "").HTML
+	}
+	for character, limit := range map[string]int{"ß": 60, "é": 120, "ø": 100} {
+		assert.Contains(t, digest(0), strings.Repeat(character, limit))
+		assert.Contains(t, digest(1), ">"+strings.Repeat(character, limit-1)+"…")
+	}
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 	"github.com/belfry-notify/belfry/shared/internal/transport"
+	"github.com/belfry-notify/belfry/shared/internal/worker"
 	"github.com/belfry-notify/belfry/shared/lease"
 )
 
@@ -70,8 +71,5 @@ func (a *allowance) recorded(step lease.Step, about int, now time.Time) lease.St
 	next := tally{Sent: map[string]int{}}
 	maps.Copy(next.Sent, a.earlier.Sent)
 	next.Sent[periodOf(now)] += int(a.spent.Load()) + about
-	for name, value := range dynamo.Encode(nil, next) {
-		step = step.Set(name, value)
-	}
-	return step
+	return worker.SetAll(step, dynamo.Encode(nil, next))
 }

@@ -69,7 +69,7 @@ func (m *Mailer) handle(ctx context.Context, l *lease.Lease, allowance *allowanc
 		}
 		// Pacing comes before admission, so that nothing waits while it may have been sent.
 		if err := allowance.pace(ctx); err != nil || !worker.HasTime(ctx, l, sendRoom) {
-			worker.Release(ctx, []*lease.Lease{l})
+			worker.Release(ctx, l)
 			return outOfTime, nil //nolint:nilerr // Running out of time is no failure.
 		}
 		// From here the mail counts as gone. An opt-out either commits before this,
@@ -83,14 +83,14 @@ func (m *Mailer) handle(ctx context.Context, l *lease.Lease, allowance *allowanc
 			// It may have landed, but nothing was sent, so it can be taken back.
 			return postponed, errors.Join(err, l.Commit(ctx, retryLater("dispatch could not be recorded")))
 		}
-		outcome := m.Transport.Send(ctx, m.message(l, standing, draft.Letter))
-		if outcome.Outcome == transport.Accepted || outcome.Outcome == transport.Unknown {
+		attempt := m.Transport.Send(ctx, m.message(l, standing, draft.Letter))
+		if attempt.Outcome == transport.Accepted || attempt.Outcome == transport.Unknown {
 			allowance.spend()
 		}
-		if outcome.Outcome == transport.Throttled || outcome.Systemic {
-			return pushedBack, m.acknowledge(ctx, l, outcome)
+		if attempt.Outcome == transport.Throttled || attempt.Systemic {
+			return pushedBack, m.acknowledge(ctx, l, attempt)
 		}
-		return settled, m.acknowledge(ctx, l, outcome)
+		return settled, m.acknowledge(ctx, l, attempt)
 	}
 }
 

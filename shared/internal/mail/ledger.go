@@ -20,6 +20,7 @@ import (
 
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 	"github.com/belfry-notify/belfry/shared/internal/wire"
+	"github.com/belfry-notify/belfry/shared/internal/worker"
 	"github.com/belfry-notify/belfry/shared/lease"
 )
 
@@ -165,11 +166,7 @@ func (l *Ledger) Settlement(state State, reason Reason) dynamo.Item {
 }
 
 func (l *Ledger) settle(state State, reason Reason) lease.Step {
-	step := lease.Finish()
-	for name, value := range l.Settlement(state, reason) {
-		step = step.Set(name, value)
-	}
-	return step
+	return worker.SetAll(lease.Finish(), l.Settlement(state, reason))
 }
 
 // Defer is the step that leaves a ready entry for the digest worker.

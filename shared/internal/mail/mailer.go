@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,14 +47,11 @@ type Mailer struct {
 	Log              *slog.Logger
 }
 
-// Summary counts the rows that a run took out of the outbox, and those that it left.
-type Summary struct{ Done, Waiting int }
-
 var senderSlot = dynamo.Key("slot#sender", "slot")
 
 // Run sends until nothing is due, time or quota runs out, or the transport
 // pushes back. Woken names rows that the index may not show yet.
-func (m *Mailer) Run(ctx context.Context, woken []string) (summary Summary, err error) {
+func (m *Mailer) Run(ctx context.Context, woken []string) (summary worker.Summary, err error) {
 	if due, err := m.Ledger.Outbox.Due(ctx, 1); err != nil || len(due)+len(woken) == 0 {
 		return summary, err
 	}
@@ -64,11 +62,7 @@ func (m *Mailer) Run(ctx context.Context, woken []string) (summary Summary, err 
 		return summary, err
 	}
 	release := lease.Release()
-	defer func() {
-		if released := slot.Commit(context.WithoutCancel(ctx), release); err == nil && !errors.Is(released, lease.ErrLost) {
-			err = released
-		}
-	}()
+	defer func() { err = cmp.Or(err, worker.End(ctx, slot, release)) }()
 	limits, err := m.Limits(ctx)
 	if err != nil {
 		m.Meter.Warn(ctx, metric.MailHeld, "mail is held: the sending limits could not be read")
@@ -80,7 +74,7 @@ func (m *Mailer) Run(ctx context.Context, woken []string) (summary Summary, err 
 	return summary, err
 }
 
-func (m *Mailer) drain(ctx context.Context, slot *lease.Lease, allowance *allowance, woken []string, summary *Summary) error {
+func (m *Mailer) drain(ctx context.Context, slot *lease.Lease, allowance *allowance, woken []string, summary *worker.Summary) error {
 	for !worker.EndsWithin(ctx, batchTime+sendRoom) {
 		size := min(allowance.within(batchTime), maxBatch)
 		due, err := m.Ledger.Outbox.Due(ctx, max(size, 1))
@@ -114,7 +108,7 @@ func (m *Mailer) drain(ctx context.Context, slot *lease.Lease, allowance *allowa
 }
 
 // batch reports whether it is worth starting another.
-func (m *Mailer) batch(ctx context.Context, held []*lease.Lease, allowance *allowance, summary *Summary) bool {
+func (m *Mailer) batch(ctx context.Context, held []*lease.Lease, allowance *allowance, summary *worker.Summary) bool {
 	var mu sync.Mutex
 	var stop atomic.Bool
 	var streak atomic.Int64
@@ -125,7 +119,7 @@ func (m *Mailer) batch(ctx context.Context, held []*lease.Lease, allowance *allo
 		group.Go(func() error {
 			outcome, err := postponed, error(nil)
 			if stop.Load() {
-				worker.Release(ctx, []*lease.Lease{l})
+				worker.Release(ctx, l)
 			} else if outcome, err = m.handle(ctx, l, allowance); outcome == settled {
 				streak.Store(0)
 			} else if outcome == outOfTime || outcome == pushedBack && streak.Add(1) >= maxPushBacks {

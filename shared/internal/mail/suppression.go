@@ -3,13 +3,12 @@ package mail
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
 
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
-	"github.com/belfry-notify/belfry/shared/internal/wire"
+	"github.com/belfry-notify/belfry/shared/internal/recipient"
 )
 
 // A lifted suppression is remembered for longer than a report can be late or repeated.
@@ -37,7 +36,7 @@ type lastWord struct {
 }
 
 func suppressionKey(address string) dynamo.Item {
-	return dynamo.Key("address#"+wire.Hash(strings.ToLower(address)), "suppression")
+	return dynamo.Key(recipient.AddressPartition(address), "suppression")
 }
 
 // Get returns an address's suppression, or nil.

@@ -76,8 +76,6 @@ const (
 	readdressed = "owed to the account's new addresses"
 )
 
-func key(id string) dynamo.Item { return dynamo.Key(keyPrefix+id, "notice") }
-
 func (s *Store) ref(id string) dynamo.Ref {
 	return dynamo.Ref{Table: s.table, PK: keyPrefix + id, SK: "notice"}
 }
@@ -88,7 +86,7 @@ func idOf(key dynamo.Item) string { return strings.TrimPrefix(dynamo.Text(key, "
 // One that is already owed, or was delivered, is left as it is.
 func (s *Store) Owe(ctx context.Context, notices []Notice, due time.Time) ([]string, error) {
 	err := dynamo.Each(ctx, notices, func(ctx context.Context, n Notice) error {
-		row := dynamo.Encode(key(n.ID), n)
+		row := dynamo.Encode(s.ref(n.ID).Key(), n)
 		row["owedSince"] = dynamo.S(due.Format(time.RFC3339Nano))
 		s.fresh.Enqueue(row, due)
 		return dynamo.IgnoreRefusal(s.db.Write(ctx, dynamo.Put(s.table, row, dynamo.Absent())))

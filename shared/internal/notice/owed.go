@@ -145,7 +145,7 @@ func (s *Store) Forget(ctx context.Context, person wire.ID, force bool) (stillOw
 }
 
 func (s *Store) end(ctx context.Context, reference, receipt string) error {
-	l, err := s.retries.ClaimEarly(ctx, key(reference))
+	l, err := s.retries.ClaimEarly(ctx, s.ref(reference).Key())
 	if err != nil {
 		return err
 	}

@@ -131,9 +131,9 @@ func without(leftOut map[string]bool, list []candidate) []candidate {
 // deliver claims a batch and attempts, in order, the notices that it got. It
 // notes those that it did not get in refused, and returns any that became owed.
 func (r *Relay) deliver(ctx context.Context, batch []candidate, refused map[string]bool, report *Report) (successors []string, err error) {
-	held, err := worker.Claim(ctx, batch, func(c candidate) (*lease.Lease, error) { return c.claim(ctx, key(c.id)) })
+	held, err := worker.Claim(ctx, batch, func(c candidate) (*lease.Lease, error) { return c.claim(ctx, r.Store.ref(c.id).Key()) })
 	// What is left unattempted is free at once, not when its lease lapses.
-	defer worker.Release(ctx, held)
+	defer worker.Release(ctx, held...)
 	if err != nil {
 		return nil, err
 	}

@@ -2,8 +2,12 @@
 package problem
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
+
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 )
 
 // Code is a stable name that clients route on, with its HTTP status.
@@ -26,6 +30,8 @@ var (
 	MethodNotAllowed  = Code{"METHOD_NOT_ALLOWED", http.StatusMethodNotAllowed}
 	PreferencesStale  = Code{"PREFERENCES_STALE", http.StatusConflict}
 	ErasureInProgress = Code{"ERASURE_IN_PROGRESS", http.StatusConflict}
+	InFlight          = Code{"IDEMPOTENCY_IN_FLIGHT", http.StatusConflict}
+	ResultUnknown     = Code{"IDEMPOTENCY_RESULT_UNKNOWN", http.StatusConflict}
 	BodyTooLarge      = Code{"BODY_TOO_LARGE", http.StatusRequestEntityTooLarge}
 	InvalidField      = Code{"INVALID_FIELD", http.StatusUnprocessableEntity}
 	UnknownKind       = Code{"UNKNOWN_KIND", http.StatusUnprocessableEntity}
@@ -56,4 +62,21 @@ func (c Code) New(format string, args ...any) *Error {
 // At is a refusal of one field. The sentence starts with the field's name.
 func (c Code) At(field, format string, args ...any) *Error {
 	return &Error{Code: c, Field: field, Detail: field + " " + fmt.Sprintf(format, args...)}
+}
+
+// ErrOutage, in an error's chain, makes Of ask the caller to try again.
+var ErrOutage = errors.New("outage")
+
+// Of is what a caller is told of an error. Any but a refusal is a fault of ours,
+// which belongs in the log and which the caller is told nothing about.
+func Of(err error) (refusal *Error, ours bool) {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal, false
+	}
+	for _, passing := range []error{ErrOutage, dynamo.ErrUnavailable, dynamo.ErrFormat, context.DeadlineExceeded, context.Canceled} {
+		if errors.Is(err, passing) {
+			return Unavailable.New("the service cannot answer now; send the same request again"), true
+		}
+	}
+	return Internal.New("something went wrong on our side; the trace ID finds it in the log"), true
 }

@@ -59,22 +59,11 @@ func (s *Store) FinishErasure(id wire.ID) dynamo.Write {
 
 // ErasedSince returns those of some people who have been erased at or after a time.
 func (s *Store) ErasedSince(ctx context.Context, people []wire.ID, since time.Time) (erased []wire.ID, _ error) {
-	refs := make([]dynamo.Ref, len(people))
-	for i, id := range people {
-		refs[i] = s.Ref(id)
-	}
-	found, err := s.DB.GetAll(ctx, refs)
-	if err != nil {
-		return nil, fmt.Errorf("look for erasures: %w", err)
-	}
-	for i, id := range people {
-		r, err := Decode(id, found[refs[i]])
-		if err != nil {
-			return nil, err
-		}
+	all, err := s.GetAll(ctx, people)
+	for _, r := range all {
 		if r.ErasedAt != nil && !since.After(*r.ErasedAt) {
-			erased = append(erased, id)
+			erased = append(erased, r.ID)
 		}
 	}
-	return erased, nil
+	return erased, err
 }

@@ -64,15 +64,10 @@ func (l Listing) Read(ctx context.Context, db *dynamo.DB, r Range, limit int) (i
 	return items, nil
 }
 
-// Everyone is the listing of registered recipients.
-func (s *Store) Everyone() Listing { return Listing{Table: s.Table, Name: "everyone"} }
+func (s *Store) everyone() Listing { return Listing{Table: s.Table, Name: "everyone"} }
 
-// List returns the people in a range of Everyone.
+// List returns a range of the registered recipients.
 func (s *Store) List(ctx context.Context, r Range, limit int) ([]wire.ID, error) {
-	items, err := s.Everyone().Read(ctx, s.DB, r, limit)
-	ids := make([]wire.ID, len(items))
-	for i, item := range items {
-		ids[i] = wire.ID(dynamo.Text(item, "id"))
-	}
-	return ids, err
+	entries, err := s.everyone().Read(ctx, s.DB, r, limit)
+	return idsOf(entries), err
 }

@@ -43,6 +43,25 @@ func (s *Store) Get(ctx context.Context, id wire.ID) (Recipient, error) {
 	return Decode(id, item)
 }
 
+// GetAll is Get for several people, in order.
+func (s *Store) GetAll(ctx context.Context, ids []wire.ID) ([]Recipient, error) {
+	refs := make([]dynamo.Ref, len(ids))
+	for i, id := range ids {
+		refs[i] = s.Ref(id)
+	}
+	found, err := s.DB.GetAll(ctx, refs)
+	if err != nil {
+		return nil, fmt.Errorf("read recipients: %w", err)
+	}
+	all := make([]Recipient, len(ids))
+	for i, id := range ids {
+		if all[i], err = Decode(id, found[refs[i]]); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
 // Put applies a profile unless its version is stale, and returns what stands.
 func (s *Store) Put(ctx context.Context, id wire.ID, p Profile) (Recipient, error) {
 	if err := p.Normalize(); err != nil {
@@ -83,12 +102,12 @@ func (s *Store) Merge(ctx context.Context, id wire.ID, patch Patch) (Recipient, 
 func (s *Store) save(current, next Recipient) []dynamo.Write {
 	update := dynamo.Assign(next, "name", "inactive", "emails", "former", "version", "erasure")
 	writes := []dynamo.Write{dynamo.Update(s.Table, s.Ref(next.ID).Key(), update, dynamo.Unchanged(current.Changes))}
-	if listed := s.Everyone().Ref(next.ID); !next.Registered() {
+	if listed := s.everyone().Ref(next.ID); !next.Registered() {
 		writes = append(writes, dynamo.Delete(s.Table, listed.Key(), dynamo.Always))
 	} else if !current.Registered() {
 		writes = append(writes, s.point(listed, next.ID))
 	}
-	had, has := s.AddressRefs(current), s.AddressRefs(next)
+	had, has := s.addressRefs(current), s.addressRefs(next)
 	for _, ref := range has {
 		if !slices.Contains(had, ref) {
 			writes = append(writes, s.point(ref, next.ID))
@@ -109,14 +128,23 @@ func (s *Store) point(ref dynamo.Ref, id wire.ID) dynamo.Write {
 	return dynamo.Put(s.Table, item, dynamo.Always)
 }
 
+func idsOf(entries []dynamo.Item) []wire.ID {
+	ids := make([]wire.ID, len(entries))
+	for i, entry := range entries {
+		ids[i] = wire.ID(dynamo.Text(entry, "id"))
+	}
+	return ids
+}
+
 const holderPrefix = "recipient#"
 
-func addressPartition(address string) string { return "address#" + wire.Hash(strings.ToLower(address)) }
+// AddressPartition is where the directory keeps what it knows of an address.
+func AddressPartition(address string) string { return "address#" + wire.Hash(strings.ToLower(address)) }
 
-// AddressRefs locates the entries that lead from a recipient's addresses to them.
-func (s *Store) AddressRefs(r Recipient) (refs []dynamo.Ref) {
+// addressRefs locates the entries that lead from a recipient's addresses to them.
+func (s *Store) addressRefs(r Recipient) (refs []dynamo.Ref) {
 	for _, email := range r.Emails {
-		if ref := (dynamo.Ref{Table: s.Table, PK: addressPartition(email.Address), SK: holderPrefix + string(r.ID)}); !slices.Contains(refs, ref) {
+		if ref := (dynamo.Ref{Table: s.Table, PK: AddressPartition(email.Address), SK: holderPrefix + string(r.ID)}); !slices.Contains(refs, ref) {
 			refs = append(refs, ref)
 		}
 	}
@@ -125,24 +153,9 @@ func (s *Store) AddressRefs(r Recipient) (refs []dynamo.Ref) {
 
 // WithAddress returns the recipients who have a parsed address now, in any case.
 func (s *Store) WithAddress(ctx context.Context, address string) ([]Recipient, error) {
-	entries, err := s.DB.Query(ctx, dynamo.Query{Table: s.Table, Where: dynamo.Prefixed(addressPartition(address), holderPrefix)})
+	entries, err := s.DB.Query(ctx, dynamo.Query{Table: s.Table, Where: dynamo.Prefixed(AddressPartition(address), holderPrefix)})
 	if err != nil {
 		return nil, fmt.Errorf("look up an address: %w", err)
 	}
-	ids, refs := make([]wire.ID, len(entries)), make([]dynamo.Ref, len(entries))
-	for i, entry := range entries {
-		ids[i] = wire.ID(dynamo.Text(entry, "id"))
-		refs[i] = s.Ref(ids[i])
-	}
-	found, err := s.DB.GetAll(ctx, refs)
-	if err != nil {
-		return nil, fmt.Errorf("read the holders of an address: %w", err)
-	}
-	holders := make([]Recipient, len(ids))
-	for i, id := range ids {
-		if holders[i], err = Decode(id, found[refs[i]]); err != nil {
-			return nil, err
-		}
-	}
-	return holders, nil
+	return s.GetAll(ctx, idsOf(entries))
 }

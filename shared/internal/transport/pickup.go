@@ -10,26 +10,20 @@ import (
 	"syscall"
 )
 
-// ErrInGitTree refuses a pickup directory whose mail could be committed.
-var ErrInGitTree = errors.New("is inside a git tree; it will hold addresses, so choose one outside")
+// errInGitTree refuses a pickup directory whose mail could be committed.
+var errInGitTree = errors.New("is inside a git tree; it will hold addresses, so choose one outside")
 
 type pickup struct{ dir string }
 
 // NewPickup returns a transport that writes each message to dir as <id>.eml.
-// The directory must pass CheckPickupDir.
+// It refuses a directory that is missing or, with its links resolved, inside a
+// git tree.
 func NewPickup(dir string) (Transport, error) {
 	resolved, err := resolvePickupDir(dir)
 	if err != nil {
 		return nil, err
 	}
 	return pickup{dir: resolved}, nil
-}
-
-// CheckPickupDir refuses a directory that is missing or, with its links
-// resolved, inside a git tree.
-func CheckPickupDir(dir string) error {
-	_, err := resolvePickupDir(dir)
-	return err
 }
 
 func resolvePickupDir(dir string) (string, error) {
@@ -49,7 +43,7 @@ func resolvePickupDir(dir string) (string, error) {
 	for parent := resolved; ; parent = filepath.Dir(parent) {
 		// In a worktree or a submodule, .git is a file.
 		if _, err := os.Lstat(filepath.Join(parent, ".git")); err == nil {
-			return "", fmt.Errorf("pickup directory %s %w %s", dir, ErrInGitTree, parent)
+			return "", fmt.Errorf("pickup directory %s %w %s", dir, errInGitTree, parent)
 		}
 		if parent == filepath.Dir(parent) {
 			return resolved, nil

@@ -112,18 +112,21 @@ func TestPickupDirectoryRules(t *testing.T) {
 	}
 
 	for _, dir := range []string{"free", "free/", filepath.Join(root, "free"), "repo/out"} {
-		require.NoError(t, CheckPickupDir(dir), dir)
+		require.NoError(t, refusalOf(dir), dir)
 	}
 	for _, dir := range []string{"repo", "repo/.git", "repo/a/mail", "worktree/mail", "into-repo", "into-repo/mail"} {
-		require.ErrorIs(t, CheckPickupDir(dir), ErrInGitTree, dir)
-		_, err := NewPickup(dir)
-		require.ErrorIs(t, err, ErrInGitTree, dir)
+		require.ErrorIs(t, refusalOf(dir), errInGitTree, dir)
 	}
 	for dir, want := range map[string]string{"": "no pickup directory", "missing": "does not exist", "dangling": "does not exist", "file": "not a directory"} {
-		require.ErrorContains(t, CheckPickupDir(dir), want, dir)
+		require.ErrorContains(t, refusalOf(dir), want, dir)
 	}
 
 	t.Chdir(filepath.Join(root, "into-repo"))
-	require.ErrorIs(t, CheckPickupDir("."), ErrInGitTree, "a working directory reached through a link")
-	require.ErrorIs(t, CheckPickupDir(".."), ErrInGitTree, "its parent is the repository, not the link's")
+	require.ErrorIs(t, refusalOf("."), errInGitTree, "a working directory reached through a link")
+	require.ErrorIs(t, refusalOf(".."), errInGitTree, "its parent is the repository, not the link's")
+}
+
+func refusalOf(dir string) error {
+	_, err := NewPickup(dir)
+	return err
 }

@@ -19,6 +19,9 @@ import (
 // MaxBody is the size limit of a request body and of an intake item's body.
 const MaxBody = 256 << 10
 
+// ErrTooLarge refuses a body that is over MaxBody.
+var ErrTooLarge = problem.BodyTooLarge.New("the body is over %d KB", MaxBody>>10)
+
 // Unmarshal is json.Unmarshal for text as editors save it. It refuses bytes
 // that are not UTF-8, which the standard decoder would silently replace.
 func Unmarshal(data []byte, v any) error {
@@ -31,7 +34,7 @@ func Unmarshal(data []byte, v any) error {
 // Decode is Unmarshal that also refuses unknown fields, and explains itself.
 func Decode(data []byte, v any) error {
 	if len(data) > MaxBody {
-		return problem.BodyTooLarge.New("the body is over %d KB", MaxBody>>10)
+		return ErrTooLarge
 	}
 	if err := Unmarshal(data, new(json.RawMessage)); err != nil {
 		return problem.MalformedJSON.New("the body is not valid JSON: %v", err)

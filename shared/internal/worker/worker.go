@@ -13,6 +13,15 @@ import (
 	"github.com/belfry-notify/belfry/shared/lease"
 )
 
+// Summary counts the rows that a run finished, and those that it left waiting.
+type Summary struct{ Done, Waiting int }
+
+// Add counts more rows.
+func (s *Summary) Add(more Summary) {
+	s.Done += more.Done
+	s.Waiting += more.Waiting
+}
+
 // Claim claims candidates in parallel. It returns a lease for each, or nil
 // where the claim was refused or, along with an error, could not be made. Only
 // an outage stops it: a row that can never be claimed must not hold up the rest.
@@ -34,16 +43,27 @@ func Claim[T any](ctx context.Context, candidates []T, claim func(T) (*lease.Lea
 	return held, cmp.Or(outage, cmp.Or(errs...))
 }
 
-// Release gives back the leases that are not nil, even if ctx has been
-// cancelled. One that cannot be given back lapses.
-func Release(ctx context.Context, held []*lease.Lease) {
+// Release gives back the leases that are not nil. One that cannot be given back lapses.
+func Release(ctx context.Context, held ...*lease.Lease) {
 	held = slices.DeleteFunc(slices.Clone(held), func(l *lease.Lease) bool { return l == nil })
-	_ = dynamo.Each(context.WithoutCancel(ctx), held, func(ctx context.Context, l *lease.Lease) error {
-		if err := l.Commit(ctx, lease.Release()); !errors.Is(err, lease.ErrLost) {
-			return err
-		}
-		return nil
-	})
+	_ = dynamo.Each(context.WithoutCancel(ctx), held, func(ctx context.Context, l *lease.Lease) error { return End(ctx, l, lease.Release()) })
+}
+
+// End takes a lease's last step, even if ctx has been cancelled. A lease that
+// was taken over has ended already.
+func End(ctx context.Context, l *lease.Lease, step lease.Step) error {
+	if err := l.Commit(context.WithoutCancel(ctx), step); !errors.Is(err, lease.ErrLost) {
+		return err
+	}
+	return nil
+}
+
+// SetAll is Step.Set for each of the attributes.
+func SetAll(step lease.Step, attributes dynamo.Item) lease.Step {
+	for name, value := range attributes {
+		step = step.Set(name, value)
+	}
+	return step
 }
 
 // HasTime reports whether both the lease and ctx leave room for a piece of work.
