@@ -6,13 +6,15 @@ BIN := node_modules/.bin
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= build/dist
+FUZZTIME ?= 20s
 
-.PHONY: help run test soak lint web bench bootstrap deploy dist test-endpoint baselines
+.PHONY: help run test soak fuzz lint web bench bootstrap deploy dist test-endpoint baselines
 
 help:
 	@echo 'make run     start Belfry on this machine; ARGS="--port 9090" goes to belfry dev'
 	@echo 'make test    run every test'
 	@echo 'make soak    run the simulation with 1,000 seeds'
+	@echo 'make fuzz    run Schemathesis at length, then each Go fuzz target; FUZZTIME=5m gives each longer'
 	@echo 'make lint    run the linters and type checkers'
 	@echo 'make web     rebuild the committed browser bundles; ARGS=bank builds one'
 	@echo 'make bench   run the benchmarks'
@@ -36,6 +38,15 @@ test: $(NODE_TOOLS)
 soak:
 	@.ci/need go python
 	go test -count=1 -timeout 3h ./shared/service -run TestSimulation -v -seeds 1000
+
+# Go fuzzes one target at a time. Left to itself, it would spend a short run on minimising.
+fuzz:
+	@.ci/need go test_python
+	go test -count=1 -timeout 3h ./localstack -run '^TestSchemathesis' -v -phases coverage,fuzzing,stateful -examples 100 $(ARGS)
+	@grep -ro --include '*_fuzz_test.go' '^func Fuzz[A-Za-z]*' cmd shared | while read -r file target; do \
+		echo "$$target"; \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; \
+	done
 
 lint: $(NODE_TOOLS) $(GOLANGCI_LINT)
 	@.ci/need go node

@@ -1,0 +1,107 @@
+"""Takes Schemathesis past the first refusal.
+
+The OpenAPI document cannot say which IDs exist or which fields go together, so
+a request that is made up whole seldom gets far. Of every three, this leaves one
+as it is, and turns two into a valid request with one made-up part.
+"""
+
+import collections
+import os
+import random
+
+import schemathesis
+
+NOTICE, EVENT, LINK = (os.environ[name] for name in ("NOTICE", "EVENT", "LINK"))
+
+dice = random.Random(os.environ["SEED"])
+turns = collections.Counter()
+versions = collections.Counter()
+
+
+def valid(label, turn):
+    """Returns the parts of a request that the operation accepts."""
+    path = label.split()[1]
+    fresh = f"fresh-{turn}"
+    ids = {"events": EVENT, "inbox": NOTICE, "recipients": "ada", "scopes": "p1"}
+    if label in ("DELETE /v1/recipients/{id}", "DELETE /v1/scopes/{id}"):
+        ids = {}
+    known = {
+        "id": next((ids[part] for part in path.split("/") if part in ids), fresh),
+        "recipient": "ada", "token": LINK, "file": "bell.png",
+    }
+    preferences = {"categories": {"news": "daily"}, "timeZone": "Europe/Berlin", "digestTime": "09:00"}
+    versioned = {"version": versions[label], **preferences}
+    address = {"email": "ada@example.com"}
+    rule = {"asOf": "2100-01-01T00:00:00Z", "status": "resolved"}
+    return {
+        "path_parameters": {name: value for name, value in known.items() if "{" + name + "}" in path},
+        "headers": {"Idempotency-Key": fresh},
+        "query": {
+            "GET /v1/events": {"kind": "note", "scope": "p1", "sourceId": "0"},
+            "GET /v1/recipients": address,
+            "GET /v1/suppressions": address,
+            "DELETE /v1/suppressions": address,
+        }.get(label, {}),
+        "body": {
+            "POST /v1/events": {"kind": dice.choice(["note", "alert"]), "sourceId": fresh, "scope": "p1", "to": {"recipients": ["ada"]}},
+            "POST /v1/events/{id}/read": {"recipients": ["ada"]},
+            "POST /v1/events/{id}/resolve": {"reason": "done"},
+            "POST /v1/events/{id}/withdraw": {"recipients": ["ada"]},
+            "POST /v1/inbox/cleared": rule,
+            "POST /v1/inbox/read": rule,
+            "POST /v1/inbox/dismissed": {"ids": [NOTICE]},
+            "POST /v1/inbox/restored": {"ids": [NOTICE]},
+            "POST /v1/recipients/bulk": {"items": [{"id": fresh, "preferences": preferences}]},
+            "POST /v1/scopes/{id}/members/bulk": {"items": [{"id": fresh}]},
+            "PUT /v1/preferences": versioned,
+            "PUT /v1/recipients/{id}/preferences": versioned,
+            "PUT /v1/recipients/{id}": {"emails": ["ada@example.com"]},
+            "PUT /v1/scopes/{id}": {"name": "Apollo"},
+            "PUT /v1/kinds/{id}": {
+                "label": "Label", "headline": "{{.a}}", "example": {"a": "b"},
+                "blocks": [{"type": "markdown", "text": "*a*"}],
+                "actions": [{"id": "open", "type": "link", "label": "Open", "target": "/"}],
+            },
+        }.get(label, {}),
+    }
+
+
+def graft(sound, made_up):
+    """Returns sound with one of made_up's parts in its place."""
+    if isinstance(sound, dict) and isinstance(made_up, dict) and made_up:
+        key = dice.choice(list(made_up))
+        return {**sound, key: graft(sound.get(key), made_up[key])}
+    if isinstance(sound, list) and isinstance(made_up, list) and sound and made_up:
+        return [graft(sound[0], dice.choice(made_up))]
+    return made_up
+
+
+@schemathesis.hook
+def before_call(context, case, kwargs):
+    label = case.operation.label
+    if case.method.upper() != label.split()[0]:
+        return
+    turn = turns[label]
+    turns[label] += 1
+    if turn % 3 == 2:
+        return
+    parts = valid(label, turn)
+    if not case.operation.body:
+        del parts["body"]
+    # An operation's first request is wholly valid, so each answers 2xx at least once.
+    if turn > 0:
+        made_up = {name: getattr(case, name) for name in parts}
+        made_up = {name: dict(part) if name == "headers" else part for name, part in made_up.items() if part}
+        made_up.get("headers", {}).pop("Authorization", None)
+        parts = graft(parts, {name: part for name, part in made_up.items() if part} or parts)
+    case.headers.update(parts.pop("headers"))
+    for name, part in parts.items():
+        setattr(case, name, part)
+    if "body" in parts:
+        case.media_type = "application/json"
+
+
+@schemathesis.hook
+def after_call(context, case, response):
+    if case.operation.label.endswith("/preferences") and response.status_code == 200:
+        versions[case.operation.label] = max(versions[case.operation.label], response.json()["version"])
