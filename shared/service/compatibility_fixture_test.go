@@ -82,7 +82,7 @@ func (a *archivist) dump() map[string][]json.RawMessage {
 	return all
 }
 
-func decodeItem(t *testing.T, text json.RawMessage) dynamo.Item {
+func decodeItem(t testing.TB, text json.RawMessage) dynamo.Item {
 	t.Helper()
 	item, err := attributevalue.UnmarshalMapJSON(text)
 	require.NoError(t, err)

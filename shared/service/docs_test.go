@@ -23,7 +23,7 @@ import (
 )
 
 // snippet returns a page's nth block in the given language.
-func snippet(t *testing.T, page, language string, n int) string {
+func snippet(t testing.TB, page, language string, n int) string {
 	t.Helper()
 	text, err := os.ReadFile("../../docs/" + page)
 	require.NoError(t, err)

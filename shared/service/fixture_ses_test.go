@@ -32,7 +32,7 @@ type sesMail struct {
 	tags    map[string][]string
 }
 
-func newFakeSES(t *testing.T) *fakeSES {
+func newFakeSES(t testing.TB) *fakeSES {
 	s := &fakeSES{
 		client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}},
 		quota:  object{"MaxSendRate": 1000, "Max24HourSend": -1, "SentLast24Hours": 0},

@@ -37,7 +37,7 @@ type object = map[string]any
 
 // belfry is a deployment: the real handlers, on tables of their own.
 type belfry struct {
-	t      *testing.T
+	t      testing.TB
 	tables schema.Names
 	env    map[string]string
 	pickup string
@@ -71,7 +71,7 @@ func deploy(t *testing.T, settings ...string) *belfry {
 	return deployAlone(t, settings...)
 }
 
-func deployAlone(t *testing.T, settings ...string) *belfry {
+func deployAlone(t testing.TB, settings ...string) *belfry {
 	t.Helper()
 	b := &belfry{t: t, tables: testbed.Tables(t), pickup: t.TempDir(), clock: new(testbed.Clock), log: new(testbed.Log), faults: new(faults.Injector)}
 	b.db, _ = testbed.Client()
@@ -121,7 +121,7 @@ func (b *belfry) options() service.Options {
 
 // response is an answer of the API.
 type response struct {
-	t *testing.T
+	t testing.TB
 	events.APIGatewayV2HTTPResponse
 }
 

@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -128,15 +129,22 @@ func (g *Gate) signedUnder(ctx context.Context, credential string, token *jwt.To
 	return key, nil
 }
 
+// checkTimes compares numbers, since a huge one would wrap round as a time.
 func (g *Gate) checkTimes(claims jwt.MapClaims) error {
-	expiry, _ := claims.GetExpirationTime()
-	notBefore, err := claims.GetNotBefore()
+	seconds := func(claim string) (float64, bool) {
+		number, ok := claims[claim].(json.Number)
+		value, _ := number.Float64()
+		return math.Floor(value), ok
+	}
+	now := float64(g.Now().Unix())
+	expiry, expires := seconds("exp")
+	notBefore, isNumber := seconds("nbf")
 	switch {
-	case expiry == nil:
+	case !expires:
 		return problem.Unauthenticated.New("the token needs an exp claim, in seconds since 1970")
-	case !g.Now().Before(expiry.Time):
+	case now >= expiry:
 		return problem.TokenExpired.New("the token has expired; get a new one")
-	case err != nil || notBefore != nil && notBefore.After(g.Now().Add(notBeforeSkew)):
+	case claims["nbf"] != nil && !isNumber || notBefore > now+notBeforeSkew.Seconds():
 		return problem.Unauthenticated.New("the token is not valid yet")
 	}
 	return nil

@@ -59,7 +59,10 @@ func Key(id string) dynamo.Item { return dynamo.Item{"id": dynamo.S(id)} }
 // whoever needs it to complain of.
 func Decode(stored dynamo.Item) (Item, error) {
 	item := Item{ID: dynamo.Text(stored, "id"), Type: Type(dynamo.Text(stored, "type")), Body: []byte(dynamo.Text(stored, "body"))}
-	item.RecordedAt, _ = time.Parse(time.RFC3339, dynamo.Text(stored, "recordedAt"))
+	// No clock says an earlier time, and the earliest could not be read back once stored.
+	if at, _ := time.Parse(time.RFC3339, dynamo.Text(stored, "recordedAt")); at.Unix() > 0 {
+		item.RecordedAt = at
+	}
 	// Until its first claim, an item is due from when it was written.
 	if due := dynamo.Number(stored, "dueAt"); item.RecordedAt.IsZero() && due > 0 && stored["leaseToken"] == nil {
 		item.RecordedAt = time.UnixMilli(due).UTC()
