@@ -74,6 +74,8 @@ func TestSend(t *testing.T) {
 	}
 	assert.Contains(t, sh.succeeds("", "send", "--kind", "greeting", "--source-id", "17", "--to", "42", "--set", "name=Zoë"), `"duplicate":true`)
 
+	padded := func(size int) string { return greetingEvent + strings.Repeat(" ", size-len(greetingEvent)) }
+
 	held := sh.run(strings.Replace(greetingEvent, "17,", `18, "deliverAt": "2100-01-01T00:00:00Z",`, 1), "send", "--wait", "--timeout", "300ms")
 	assert.Equal(t, 2, held.code)
 	assert.Contains(t, held.stderr, "is stored, and still pending")
@@ -81,7 +83,8 @@ func TestSend(t *testing.T) {
 	for want, result := range map[string]outcome{
 		"stdin is empty":              sh.run("", "send"),
 		"stdin:6: invalid character":  sh.run(strings.Replace(greetingEvent, "}\n}", "},\n}", 1), "send"),
-		"stdin is over 1 MB":          sh.run(strings.Repeat(" ", 2<<20), "send"),
+		"stdin is over 1 MB":          sh.run(padded(1<<20+1), "send"),
+		"body is over 256 KB":         sh.run(padded(1<<20), "send"),
 		"sourceID":                    sh.run(strings.Replace(greetingEvent, "17,", `17, "sourceIDs": [],`, 1), "send"),
 		"in a file or in flags":       sh.run("", "send", file, "--to", "ada"),
 		"needs --kind and --to":       sh.run("", "send", "--kind", "greeting"),

@@ -16,6 +16,8 @@ const (
 	maxLocalLength = 64
 )
 
+var errTooLong = errors.New("is over 254 bytes")
+
 // A dot-atom of RFC 5322. SES takes no other alphabet before the @.
 var localPart = regexp.MustCompile("^[\\w!#$%&'*+/=?^`{|}~-]+(\\.[\\w!#$%&'*+/=?^`{|}~-]+)*$")
 
@@ -25,14 +27,21 @@ var domains = idna.New(idna.MapForLookup(), idna.BidiRule(), idna.VerifyDNSLengt
 // errors never quote the input.
 func Parse(s string) (string, error) {
 	local, domain, ok := strings.Cut(strings.Trim(s, " \t"), "@")
-	if !ok || len(s) > 4*maxLength || !utf8.ValidString(s) {
+	// Too long to be worth converting, however much shorter that would make it.
+	if len(s) > 4*maxLength {
+		return "", errTooLong
+	}
+	if !ok || !utf8.ValidString(s) {
 		return "", errors.New("is not an email address; send a bare one, such as name@domain")
 	}
 	if !localPart.MatchString(local) || len(local) > maxLocalLength {
 		return "", errors.New("needs 1 to 64 ASCII letters, digits or symbols before the @, and no display name")
 	}
 	domain, err := domains.ToASCII(domain)
-	if err != nil || strings.HasSuffix(domain, ".") || len(local)+1+len(domain) > maxLength {
+	if len(local)+1+len(domain) > maxLength {
+		return "", errTooLong
+	}
+	if err != nil || strings.HasSuffix(domain, ".") {
 		return "", errors.New("has no valid domain after the @")
 	}
 	return local + "@" + domain, nil

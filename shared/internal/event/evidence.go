@@ -35,7 +35,10 @@ func normalizeEvidence(evidence json.RawMessage) (json.RawMessage, error) {
 	if len(evidence) == 0 || string(evidence) == "null" {
 		return nil, nil
 	}
-	if _, ok := EvidenceKey(evidence, "pk"); !ok || len(evidence) > maxEvidenceBytes {
+	if len(evidence) > maxEvidenceBytes {
+		return nil, problem.InvalidField.At("evidence", "is over %d KB; send only the audit record's key", maxEvidenceBytes>>10)
+	}
+	if _, ok := EvidenceKey(evidence, "pk"); !ok {
 		return nil, problem.InvalidField.At("evidence", "must be the audit record's key: a string, a number, or an object of one or two of them")
 	}
 	if parts, err := wire.Object(evidence); err == nil {

@@ -33,6 +33,9 @@ func (s *Server) preferenceRoutes(producer, reader group) {
 		return s.preferences(ctx, readerOf(ctx), nil)
 	})
 	route(reader, "PUT /v1/preferences", http.StatusOK, "Save preferences", func(ctx context.Context, in *request[preferencesEdit]) (*body[mail.Form], error) {
+		if err := in.Body.Normalize(); err != nil {
+			return nil, err
+		}
 		if err := s.admitToEmail(ctx); err != nil {
 			return nil, err
 		}

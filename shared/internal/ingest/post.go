@@ -45,6 +45,9 @@ type Poster struct {
 // Post commits an event, its intake item and its answer together. Body is the
 // JSON that e was decoded from.
 func (p *Poster) Post(ctx context.Context, key idempotency.Key, body []byte, e *event.Event) (answer idempotency.Answer, err error) {
+	if err := e.Normalize(); err != nil {
+		return answer, err
+	}
 	keys := p.Keys
 	keys.Secret = []byte(p.Signing.Current(ctx))
 	if answer, err = p.post(ctx, &keys, key, body, e); !errors.Is(err, idempotency.ErrKeyReuse) {
@@ -96,9 +99,6 @@ func (p *Poster) post(ctx context.Context, keys *idempotency.Store, key idempote
 }
 
 func (p *Poster) admit(ctx context.Context, e *event.Event) (*kind.Kind, error) {
-	if err := e.Normalize(); err != nil {
-		return nil, err
-	}
 	return p.Kinds.Current(ctx, e.Kind, func(k *kind.Kind) error {
 		if p.InboxOff && !k.Mandatory {
 			return problem.InboxOff.New("the inbox is switched off; only mandatory kinds are accepted until BELFRY_INBOX is on")

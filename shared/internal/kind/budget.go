@@ -16,19 +16,21 @@ const (
 )
 
 var (
-	errTooLong = dataError(fmt.Sprintf("the notice would be over %d KB", maxRendered>>10))
-	errTooMuch = dataError("the templates would do too much work; send a shorter list or less text")
+	errTooLong     = dataError(fmt.Sprintf("the notice would be over %d KB", maxRendered>>10))
+	errHTMLTooLong = dataError(fmt.Sprintf("the notice would be over %d KB of HTML", maxHTML>>10))
+	errTooMuch     = dataError(fmt.Sprintf("the templates would do over %d MB of work; send a shorter list or less text", maxWork>>20))
 )
 
 // budget is what is left of one notice's size limit.
 type budget struct {
-	left int
-	out  strings.Builder
+	left  int
+	spent error
+	out   strings.Builder
 }
 
 func (b *budget) Write(p []byte) (int, error) {
 	if b.left -= len(p); b.left < 0 {
-		return 0, errTooLong
+		return 0, b.spent
 	}
 	return b.out.Write(p)
 }

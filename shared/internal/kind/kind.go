@@ -79,14 +79,14 @@ func (k *Kind) Render(data []byte) (*Content, error) {
 	}
 	// A copy, so that this notice's functions count against its own meter.
 	templates := template.Must(k.templates.Clone()).Funcs(new(meter).functions())
-	input, c, size := templateInput(object), k.unrendered(), &budget{left: maxRendered}
+	input, c, size := templateInput(object), k.unrendered(), &budget{left: maxRendered, spent: errTooLong}
 	for _, t := range c.texts() {
 		if *t.value, err = size.spend(func(w io.Writer) error { return templates.ExecuteTemplate(w, t.field, input) }); err != nil {
 			return nil, k.unrenderable(t.field, err)
 		}
 	}
 	c.Headline = cmp.Or(c.Headline, k.Label)
-	html := &budget{left: maxHTML}
+	html := &budget{left: maxHTML, spent: errHTMLTooLong}
 	for i := range c.Blocks {
 		if err := c.Blocks[i].finish(html); err != nil {
 			return nil, k.unrenderable(fmt.Sprintf("blocks[%d]", i), err)

@@ -95,6 +95,9 @@ type Patch struct {
 
 // Normalize checks the patch and gives its values one spelling.
 func (p *Patch) Normalize() (err error) {
+	if len(p.Categories) > maxCategories {
+		return problem.InvalidField.At("categories", "has %d entries; the limit is %d", len(p.Categories), maxCategories)
+	}
 	for _, name := range slices.Sorted(maps.Keys(p.Categories)) {
 		if !wire.ID(name).Valid() {
 			return problem.InvalidField.At("categories", "has a name that is not allowed; each %s", wire.IDRule)

@@ -2,7 +2,6 @@
 package roster
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -14,9 +13,6 @@ import (
 
 	"github.com/belfry-notify/belfry/shared/client"
 )
-
-// maxLine is far above the longest valid row.
-const maxLine = 1 << 20
 
 var errEncoding = errors.New(`is not UTF-8; save the file in that encoding ("CSV UTF-8" in a spreadsheet)`)
 
@@ -52,7 +48,7 @@ func (n *byteCount) Write(p []byte) (int, error) {
 // Open reads as far as the first row, to learn the format.
 func Open(source io.Reader) (file *File, err error) {
 	read := new(byteCount)
-	text := &lines{Reader: bufio.NewReaderSize(transform.NewReader(io.TeeReader(source, read), unicode.BOMOverride(transform.Nop)), maxLine)}
+	text := newLines(transform.NewReader(io.TeeReader(source, read), unicode.BOMOverride(transform.Nop)))
 	first, err := text.next()
 	switch {
 	case errors.Is(err, io.EOF):
@@ -112,28 +108,4 @@ func (r Row) check() error {
 		return fmt.Errorf("the scope's %w", err)
 	}
 	return nil
-}
-
-// lines counts the lines that it has read.
-type lines struct {
-	*bufio.Reader
-	number int
-}
-
-// next skips blank lines. Its result is valid until the next read.
-func (l *lines) next() ([]byte, error) {
-	for {
-		line, err := l.ReadSlice('\n')
-		l.number++
-		switch {
-		case errors.Is(err, bufio.ErrBufferFull):
-			return nil, fmt.Errorf("line %d is over 1 MB; give CSV or JSON Lines, with a line for each row", l.number)
-		case err != nil && !errors.Is(err, io.EOF):
-			return nil, err
-		case len(bytes.TrimSpace(line)) > 0:
-			return line, nil
-		case err != nil:
-			return nil, err
-		}
-	}
 }

@@ -147,3 +147,21 @@ func TestRowsComeBeforeTheFileHasEnded(t *testing.T) {
 	}
 	assert.Equal(t, []any{"ada", nil, "", io.ErrClosedPipe}, seen)
 }
+
+func TestALineMayBe1MB(t *testing.T) {
+	for _, lines := range [][2]string{{"id,name", "kim,Kim"}, {`{"id": "ada"}`, `{"id": "kim"}`}} {
+		for _, end := range []string{"", "\n"} {
+			text := func(size int) string {
+				return lines[0] + "\n" + lines[1] + strings.Repeat(" ", size-len(lines[1])) + end
+			}
+			rows, _ := read(t, text(maxLine))
+			assert.Equal(t, "kim", rows[len(rows)-1].Person.ID)
+
+			file, err := Open(strings.NewReader(text(maxLine + 1)))
+			require.NoError(t, err)
+			for _, err = range file.Rows() { //nolint:revive // Only the last error matters.
+			}
+			assert.ErrorContains(t, err, "line 2 is over 1 MB")
+		}
+	}
+}
