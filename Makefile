@@ -60,8 +60,8 @@ web: $(NODE_TOOLS)
 	node web/build.mjs $(ARGS)
 
 # One package at a time, so that none is timed under another's load.
-bench:
-	@.ci/need go python
+bench: $(NODE_TOOLS)
+	@.ci/need go python node chromium
 	go run ./bench
 	go test -p 1 -run '^$$' -bench . ./...
 

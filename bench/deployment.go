@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"fmt"
+	"encoding/json"
 	"io"
 	"log/slog"
 	"net/http"
@@ -13,67 +13,108 @@ import (
 	"strings"
 
 	"github.com/aws/aws-lambda-go/events"
+	"github.com/aws/aws-sdk-go-v2/service/sesv2"
 
+	"github.com/belfry-notify/belfry/localstack/faults"
 	"github.com/belfry-notify/belfry/shared/client"
 	"github.com/belfry-notify/belfry/shared/schema"
 	"github.com/belfry-notify/belfry/shared/service"
 )
 
-const (
-	liftedRate = "FANOUT_RATE=1000000"
-	// project is the scope that the benchmarks broadcast in.
-	project = "0b0f4c1e-6c1d-4a52-9d0e-3f6f2f7f8a11"
-)
+const liftedRate = "FANOUT_RATE=1000000"
+
+// withMail are the settings that turn on both kinds of mail, through the emulator's SES.
+var withMail = []string{
+	"SENDER=notices@example.com", "NOTICES_CONTACT=555 0100", "APP_URL=https://example.com", "PRODUCT_NAME=Bench",
+	"API_URL=https://belfry.example.com", "EMAIL=on", "EMAIL_PAUSED=off",
+}
+
+type job = service.Handler[service.Tick, service.Summary]
 
 // deployment is Belfry's real handlers, on tables of their own.
 type deployment struct {
 	*client.Client
+	lab     *lab
 	tables  schema.Names
 	options service.Options
 
-	api                    service.Handler[events.APIGatewayV2HTTPRequest, events.APIGatewayV2HTTPResponse]
-	sweep, fanout, notices service.Handler[service.Tick, service.Summary]
+	api                                    service.Handler[events.APIGatewayV2HTTPRequest, events.APIGatewayV2HTTPResponse]
+	capture                                service.Handler[events.DynamoDBEvent, events.DynamoDBEventResponse]
+	live                                   service.Handler[json.RawMessage, events.APIGatewayProxyResponse]
+	feedback                               service.Handler[events.EventBridgeEvent, struct{}]
+	sweep, fanout, notices, mailer, digest job
 }
 
-// deploy creates the tables and the kinds "release" and "pin". Settings are
-// "KEY=value", without the prefix. The handlers are woken by nothing.
+// deploy creates the tables and the kinds. Settings are "KEY=value", without
+// the prefix. Nothing triggers the handlers.
 func (l *lab) deploy(ctx context.Context, settings ...string) (*deployment, error) {
+	return l.deployThrough(ctx, nil, settings...)
+}
+
+// deployThrough is deploy with an observer of every AWS call, or nil.
+func (l *lab) deployThrough(ctx context.Context, observer faults.Fault, settings ...string) (*deployment, error) {
 	tables, err := l.aws.CreateTables(ctx, "bench-"+rand.Text()[:10])
 	if err != nil {
 		return nil, err
 	}
-	secret := rand.Text() + rand.Text()
+	// Refused as a duplicate for a lab's second deployment.
+	_, _ = sesv2.NewFromConfig(l.aws.Config()).CreateEmailIdentity(ctx, &sesv2.CreateEmailIdentityInput{EmailIdentity: new("example.com")})
 	env := map[string]string{}
 	for _, setting := range append([]string{
 		"INTAKE_TABLE=" + tables.Intake, "INBOX_TABLE=" + tables.Inbox, "WORK_TABLE=" + tables.Work, "DIRECTORY_TABLE=" + tables.Directory,
-		"SECRET_KEY=" + secret, "READER_SECRET=reader" + secret, "SIGNING_KEY=signing" + secret, "LOG_LEVEL=warn",
+		"SECRET_KEY=" + secretKey, "READER_SECRET=reader" + secretKey, "SIGNING_KEY=signing" + secretKey, "LOG_LEVEL=warn",
 	}, settings...) {
 		key, value, _ := strings.Cut(setting, "=")
 		env["BELFRY_"+key] = value
 	}
-	d := &deployment{tables: tables, options: service.Options{
-		Env: env, AWS: new(l.aws.Config()), Wake: func(service.Tick) {},
-		Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
+	d := &deployment{lab: l, tables: tables, options: service.Options{
+		Env: env, AWS: new(l.aws.Config()), Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}}
-	if d.Client, err = client.New(client.Config{URL: "http://belfry.invalid", SecretKey: secret, Transport: d}); err != nil {
+	if observer != nil {
+		d.observe(observer)
+	}
+	if d.Client, err = client.New(client.Config{URL: "http://belfry.invalid", SecretKey: secretKey, Transport: d}); err != nil {
 		return nil, err
 	}
 	if err := d.restart(ctx); err != nil {
 		return nil, err
 	}
-	_, releaseErr := d.PutKind(ctx, client.Kind{ID: "release", Label: "New feature", Headline: "{{.title}}"})
-	_, pinErr := d.PutKind(ctx, client.Kind{ID: "pin", Label: "PIN changed", Headline: "Your PIN was changed", Mandatory: true})
-	return d, cmp.Or(releaseErr, pinErr)
+	return d, d.saveKinds(ctx)
+}
+
+var secretKey = rand.Text() + rand.Text()
+
+// observe takes effect at the next restart.
+func (d *deployment) observe(observer faults.Fault) {
+	var injector faults.Injector
+	injector.Always(faults.Any, observer)
+	d.options.AWS = new(injector.Wrap(d.lab.aws.Config()))
 }
 
 // restart builds the handlers from d.options.
 func (d *deployment) restart(ctx context.Context) error {
-	var errs [4]error
+	var errs [9]error
 	d.api, errs[0] = service.API(ctx, d.options)
-	d.sweep, errs[1] = service.Sweep(ctx, d.options)
-	d.fanout, errs[2] = service.Fanout(ctx, d.options)
-	d.notices, errs[3] = service.Notices(ctx, d.options)
+	d.capture, errs[1] = service.Capture(ctx, d.options)
+	d.live, errs[2] = service.Live(ctx, d.options)
+	d.feedback, errs[3] = service.Feedback(ctx, d.options)
+	d.sweep, errs[4] = service.Sweep(ctx, d.options)
+	d.fanout, errs[5] = service.Fanout(ctx, d.options)
+	d.notices, errs[6] = service.Notices(ctx, d.options)
+	d.mailer, errs[7] = service.Mailer(ctx, d.options)
+	d.digest, errs[8] = service.Digest(ctx, d.options)
 	return cmp.Or(errs[:]...)
+}
+
+// jobs are the scheduled handlers.
+func (d *deployment) jobs() map[string]*job {
+	return map[string]*job{"sweep": &d.sweep, "fanout": &d.fanout, "notices": &d.notices, "mailer": &d.mailer, "digest": &d.digest}
+}
+
+func (d *deployment) schemas() map[string]schema.Table {
+	return map[string]schema.Table{
+		d.tables.Intake: schema.Intake(), d.tables.Inbox: schema.Inbox(), d.tables.Work: schema.Work(), d.tables.Directory: schema.Directory(),
+	}
 }
 
 // RoundTrip hands the client's request to the API's handler, as the gateway would.
@@ -98,57 +139,4 @@ func (d *deployment) RoundTrip(r *http.Request) (*http.Response, error) {
 	response.WriteHeader(answer.StatusCode)
 	_, _ = response.WriteString(answer.Body)
 	return response.Result(), nil
-}
-
-func uuids(n int) []string {
-	ids := make([]string, n)
-	for i := range ids {
-		var b [16]byte
-		_, _ = rand.Read(b[:])
-		ids[i] = fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
-	}
-	return ids
-}
-
-// load registers people and makes them members of the project, by the bulk routes.
-func (d *deployment) load(ctx context.Context, people []string) error {
-	recipients, members := make([]client.RecipientChange, len(people)), make([]client.MemberChange, len(people))
-	for i, id := range people {
-		recipients[i], members[i] = client.RecipientChange{ID: id, Name: new("Ada Lovelace"), Emails: []string{id + "@example.com"}}, client.MemberChange{ID: id}
-	}
-	if _, err := d.SaveRecipients(ctx, recipients); err != nil {
-		return err
-	}
-	_, err := d.SaveMembers(ctx, project, members)
-	return err
-}
-
-func announcement(to client.Audience) client.Event {
-	return client.Event{Kind: "release", Scope: project, SourceID: uuids(1)[0], To: to, Data: map[string]string{"title": "Dark mode"}}
-}
-
-// announce sends an event to the project's members, and has capture record its fan-out.
-func (d *deployment) announce(ctx context.Context) (eventID string, err error) {
-	receipt, err := d.Send(ctx, "", announcement(client.Audience{Members: true}))
-	if err == nil {
-		_, err = d.sweep(ctx, service.Tick{})
-	}
-	return receipt.ID, err
-}
-
-// expand invokes a fanout function, one call at a time, until the event has reached everyone.
-func (d *deployment) expand(ctx context.Context, invoke service.Handler[service.Tick, service.Summary], eventID string, people int) error {
-	for written := 0; ; {
-		if _, err := invoke(ctx, service.Tick{}); err != nil {
-			return err
-		}
-		status, err := d.Status(ctx, eventID)
-		switch {
-		case err != nil || status.State == "done" && status.Written == people:
-			return err
-		case status.Written == written:
-			return fmt.Errorf("the fan-out is %s at %d of %d rows: %s", status.State, status.Written, people, status.Reason)
-		}
-		written = status.Written
-	}
 }

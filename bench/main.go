@@ -25,10 +25,18 @@ var benchmarks = []struct {
 	name    string
 	measure func(context.Context, *lab) ([]figure, error)
 }{
-	{"units", writeUnits},
+	{"broadcast", broadcastBill},
+	{"bills", otherBills},
+	{"idle", idleBill},
+	{"zip", zipSizes},
+	{"footprint", footprints},
+	{"cold", coldStarts},
+	{"requests", requestTimes},
+	{"growth", requestGrowth},
+	{"hint", hintTime},
 	{"emulator", emulatorThroughput},
 	{"ceiling", ceilingThroughput},
-	{"memory", peakMemory},
+	{"memory", fanoutMemory},
 	{"priority", priority},
 }
 
@@ -57,12 +65,14 @@ func run(only, out string, rounds int) error {
 	if err != nil || rounds < 1 {
 		return cmp.Or(err, errors.New("-rounds must be 1 or more"))
 	}
-	var figures []figure
+	figures := []figure{}
 	var names []string
+	var matched bool
 	for _, b := range benchmarks {
 		if names = append(names, b.name); !chosen.MatchString(b.name) {
 			continue
 		}
+		matched = true
 		log.Print("measuring ", b.name)
 		measured, err := inLab(ctx, rounds, b.measure)
 		if err != nil {
@@ -70,7 +80,7 @@ func run(only, out string, rounds int) error {
 		}
 		figures = append(figures, measured...)
 	}
-	if len(figures) == 0 {
+	if !matched {
 		return fmt.Errorf("-only matches none of %q", names)
 	}
 	return report(figures, out)

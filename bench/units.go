@@ -1,133 +1,63 @@
 package main
 
 import (
-	"context"
-	"fmt"
+	"math"
 	"reflect"
 	"slices"
-	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
-	"github.com/belfry-notify/belfry/localstack/faults"
 	"github.com/belfry-notify/belfry/shared/schema"
 )
 
-// writeUnits counts every write from the POST to the end of the fan-out, at the default settings.
-func writeUnits(ctx context.Context, l *lab) ([]figure, error) {
-	const people = 2_000
-	d, err := l.deploy(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if err := d.load(ctx, uuids(people)); err != nil {
-		return nil, err
-	}
-	m := newMeter(l.aws.Config(), d.tables)
-	var injector faults.Injector
-	injector.Always(faults.Any, m.observe)
-	d.options.AWS = new(injector.Wrap(l.aws.Config()))
-	if err := d.restart(ctx); err != nil {
-		return nil, err
-	}
-	id, err := d.announce(ctx)
-	if err != nil {
-		return nil, err
-	}
-	err = d.expand(ctx, d.fanout, id, people)
-	return []figure{atMost("Write units per in-app recipient, indexes included", float64(m.units)/people, 2.1)}, err
-}
-
 type item = map[string]types.AttributeValue
 
-// meter prices writes by AWS's rules. An update is priced on the whole item,
-// so the meter reads each item before and after.
-type meter struct {
-	db     *dynamodb.Client
-	tables map[string]schema.Table
-
-	mu    sync.Mutex
-	units int
-}
-
-func newMeter(cfg aws.Config, names schema.Names) *meter {
-	return &meter{db: dynamodb.NewFromConfig(cfg), tables: map[string]schema.Table{
-		names.Intake: schema.Intake(), names.Inbox: schema.Inbox(), names.Work: schema.Work(), names.Directory: schema.Directory(),
-	}}
-}
-
-// target is an item that a call writes, by its key or in full.
-type target struct {
-	table *string
-	item  item
-}
-
-func (m *meter) observe(ctx context.Context, call faults.Call, send faults.Send) (any, error) {
-	targets, factor, err := targetsOf(call.Input)
-	if err != nil {
-		return nil, err
+// readUnits is the cost of a call that succeeded. Finding nothing costs a unit too.
+func readUnits(input, output any) (units float64) {
+	read := func(bytes int, consistent *bool) float64 {
+		blocks := max(1, math.Ceil(float64(bytes)/4096))
+		if aws.ToBool(consistent) {
+			return blocks
+		}
+		return blocks / 2
 	}
-	before, err := m.read(ctx, targets)
-	if err != nil {
-		return nil, err
-	}
-	out, sendErr := send(ctx, call.Input)
-	after, err := m.read(ctx, targets)
-	if err != nil {
-		return nil, err
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for i, t := range targets {
-		m.units += factor * price(m.tables[*t.table], before[i], after[i])
-	}
-	return out, sendErr
-}
-
-func targetsOf(input any) (targets []target, factor int, err error) {
 	switch in := input.(type) {
-	case *dynamodb.PutItemInput:
-		return []target{{in.TableName, in.Item}}, 1, nil
-	case *dynamodb.UpdateItemInput:
-		return []target{{in.TableName, in.Key}}, 1, nil
-	case *dynamodb.DeleteItemInput:
-		return []target{{in.TableName, in.Key}}, 1, nil
-	case *dynamodb.TransactWriteItemsInput:
-		for _, w := range in.TransactItems {
-			switch {
-			case w.Put != nil:
-				targets = append(targets, target{w.Put.TableName, w.Put.Item})
-			case w.Update != nil:
-				targets = append(targets, target{w.Update.TableName, w.Update.Key})
-			case w.Delete != nil:
-				targets = append(targets, target{w.Delete.TableName, w.Delete.Key})
-			default:
-				targets = append(targets, target{w.ConditionCheck.TableName, w.ConditionCheck.Key})
+	case *dynamodb.GetItemInput:
+		return read(sizeOf(output.(*dynamodb.GetItemOutput).Item), in.ConsistentRead)
+	case *dynamodb.QueryInput:
+		bytes := 0
+		for _, it := range output.(*dynamodb.QueryOutput).Items {
+			bytes += sizeOf(it)
+		}
+		return read(bytes, in.ConsistentRead)
+	case *dynamodb.BatchGetItemInput:
+		for table, asked := range in.RequestItems {
+			found := output.(*dynamodb.BatchGetItemOutput).Responses[table]
+			units += float64(len(asked.Keys)-len(found)) * read(0, asked.ConsistentRead)
+			for _, it := range found {
+				units += read(sizeOf(it), asked.ConsistentRead)
 			}
 		}
-		return targets, 2, nil
-	case *dynamodb.GetItemInput, *dynamodb.BatchGetItemInput, *dynamodb.QueryInput:
-		return nil, 0, nil
 	}
-	return nil, 0, fmt.Errorf("the meter has no price for %T", input)
+	return units
 }
 
-func (m *meter) read(ctx context.Context, targets []target) ([]item, error) {
-	items := make([]item, len(targets))
-	for i, t := range targets {
-		out, err := m.db.GetItem(ctx, &dynamodb.GetItemInput{TableName: t.table, Key: pick(t.item, keysOf(m.tables[*t.table])), ConsistentRead: aws.Bool(true)})
-		if err != nil {
-			return nil, err
+// storedBytes is the size that an item is billed for, with its index entries.
+func storedBytes(table schema.Table, it item) int {
+	const overhead = 100
+	bytes := sizeOf(it) + overhead
+	for _, index := range table.Indexes {
+		if e := entry(table, index, it); e != nil {
+			bytes += sizeOf(e) + overhead
 		}
-		items[i] = out.Item
 	}
-	return items, nil
+	return bytes
 }
 
-// price is the cost of one plain write. A write that is refused costs its unit too.
-func price(table schema.Table, before, after item) int {
+// writeUnits is the cost of one plain write. A write that is refused costs its unit too.
+func writeUnits(table schema.Table, before, after item) int {
 	units := max(1, kilobytes(before), kilobytes(after))
 	for _, index := range table.Indexes {
 		keys := []string{index.PartitionKey.Name, index.SortKey.Name}
@@ -146,7 +76,7 @@ func price(table schema.Table, before, after item) int {
 // entry is what an index holds of an item, or nil.
 func entry(table schema.Table, index schema.Index, it item) item {
 	switch {
-	case it[index.SortKey.Name] == nil:
+	case it[index.SortKey.Name] == nil, index.PartitionKey.Name != "" && it[index.PartitionKey.Name] == nil:
 		return nil
 	case index.Include == nil:
 		return it

@@ -64,7 +64,7 @@ func (c Code) At(field, format string, args ...any) *Error {
 	return &Error{Code: c, Field: field, Detail: field + " " + fmt.Sprintf(format, args...)}
 }
 
-// ErrOutage, in an error's chain, makes Of ask the caller to try again.
+// ErrOutage in the chain of an error makes Of ask the caller to try again.
 var ErrOutage = errors.New("outage")
 
 // Of is what a caller is told of an error. Any but a refusal is a fault of ours,

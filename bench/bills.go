@@ -1,0 +1,161 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"log"
+	"net/url"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+
+	"github.com/belfry-notify/belfry/shared/client"
+)
+
+const million = 1e6
+
+// perMillion logs the bill for a million of something, from n of them.
+func (b *billed) perMillion(ctx context.Context, what string, n int, do func() error) (usage, error) {
+	running, keeping, err := b.bill(ctx, do)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", what, err)
+	}
+	running, keeping = running.times(million/float64(n)), keeping.times(million/float64(n))
+	log.Printf("  a million %s: %v; and $%.2f to store", what, running, keeping.dollars())
+	return running, nil
+}
+
+// broadcastBill counts from the POST to the last hint, at the default settings.
+func broadcastBill(ctx context.Context, l *lab) ([]figure, error) {
+	const people = 2_000
+	b, err := l.deployBilled(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer b.sockets.Close()
+	if err := b.load(ctx, uuids(people)); err != nil {
+		return nil, err
+	}
+	used, err := b.perMillion(ctx, "broadcast notices", people, func() error {
+		receipt, err := b.Send(ctx, "", announcement(client.Audience{Members: true}))
+		return cmp.Or(err, b.settle(ctx), b.expand(ctx, b.fanout, receipt.ID, people))
+	})
+	return []figure{
+		atMost("Write units per in-app recipient, indexes included", used[writeUnit]/million, 2.1),
+		atMost("The bill for writing a million broadcast notices, $", used.dollars(), 2),
+	}, err
+}
+
+// otherBills have no targets, so they are only logged.
+func otherBills(ctx context.Context, l *lab) ([]figure, error) {
+	b, err := l.deployBilled(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer b.sockets.Close()
+	return nil, cmp.Or(b.billEvents(ctx), b.billMail(ctx), b.billReading(ctx))
+}
+
+// billEvents sends them one by one, so that no two share an invocation.
+func (b *billed) billEvents(ctx context.Context) error {
+	people := uuids(20)
+	if err := b.load(ctx, people); err != nil {
+		return err
+	}
+	each := func(event func(to string) client.Event, then func() error) func() error {
+		return func() (err error) {
+			for _, id := range people {
+				_, sendErr := b.Send(ctx, "", event(id))
+				err = cmp.Or(err, sendErr, b.settle(ctx), then())
+			}
+			return err
+		}
+	}
+	nothing := func() error { return nil }
+	commentTo := func(id string) client.Event { return comment(id) }
+	pinOf := func(id string) client.Event {
+		return client.Event{Kind: "pin", SourceID: id, To: client.Audience{Recipients: []string{id}}}
+	}
+	_, inAppErr := b.perMillion(ctx, "one-person events", len(people), each(commentTo, nothing))
+	_, pinErr := b.perMillion(ctx, "security notices", len(people), each(pinOf, func() error { return runFor(ctx, b.notices, 1) }))
+	subscribeErr := b.subscribe(ctx, "immediate", people)
+	_, mailErr := b.perMillion(ctx, "one-person events with immediate mail", len(people), each(commentTo, func() error { return runFor(ctx, b.mailer, 1) }))
+	return cmp.Or(inAppErr, pinErr, subscribeErr, mailErr)
+}
+
+func (b *billed) billMail(ctx context.Context) error {
+	const perDigest = 5
+	prompt, daily := uuids(100), uuids(100)
+	if err := cmp.Or(b.load(ctx, prompt), b.load(ctx, daily), b.subscribe(ctx, "immediate", prompt), b.subscribe(ctx, "daily", daily)); err != nil {
+		return err
+	}
+	_, promptErr := b.perMillion(ctx, "notices to groups of 100, with immediate mail", len(prompt), func() error {
+		_, err := b.Send(ctx, "", comment(prompt...))
+		return cmp.Or(err, b.settle(ctx), runFor(ctx, b.mailer, len(prompt)))
+	})
+	_, dailyErr := b.perMillion(ctx, "digests, each with its five notices", len(daily), func() (err error) {
+		for range perDigest {
+			_, sendErr := b.Send(ctx, "", comment(daily...))
+			err = cmp.Or(err, sendErr, b.settle(ctx))
+		}
+		b.ahead += 24 * time.Hour
+		if err = cmp.Or(err, runFor(ctx, b.digest, len(daily)), runFor(ctx, b.mailer, len(daily))); err == nil && len(b.meter.mails) != len(daily) {
+			err = fmt.Errorf("%d digests went to %d readers", len(b.meter.mails), len(daily))
+		}
+		return err
+	})
+	b.ahead = 0
+	return cmp.Or(promptErr, dailyErr)
+}
+
+// billReading makes the requests that the bell does.
+func (b *billed) billReading(ctx context.Context) error {
+	const unread = 5
+	reader := uuids(1)[0]
+	err := b.load(ctx, []string{reader})
+	token, tokenErr := b.ReaderToken(ctx, reader)
+	if err = cmp.Or(err, tokenErr, b.fill(ctx, reader, 30, unread)); err != nil {
+		return err
+	}
+	ask := func(route string, result any) error { return b.ask(ctx, request(token.Token, route, nil), result) }
+	const badge, list = "GET /v1/inbox/unread-count", "GET /v1/inbox"
+
+	// The gateway closes a quiet socket after ten minutes, and each new one refreshes the badge.
+	_, tabErr := b.perMillion(ctx, "minutes of an open tab with five unread", 10, func() error {
+		var address struct{ URL string }
+		err := cmp.Or(ask("POST /v1/inbox/live", &address), b.connect(ctx, address.URL))
+		for range 1 + 20 {
+			err = cmp.Or(err, ask(badge, nil))
+		}
+		b.meter.add(socketMinute, 10)
+		return err
+	})
+	// A hint for the new row; the panel; the card, which is marked read; a hint for that.
+	_, readErr := b.perMillion(ctx, "notices read one at a time", 1, func() error {
+		var page inboxPage
+		b.meter.add(socketMessage, 1)
+		if err := cmp.Or(ask(badge, nil), ask(list, &page)); err != nil {
+			return err
+		}
+		return cmp.Or(ask("PUT /v1/inbox/"+page.Items[0].ID+"/read", nil), ask(list, nil), b.settle(ctx), ask(list, nil))
+	})
+	return cmp.Or(tabErr, readErr)
+}
+
+func (d *deployment) connect(ctx context.Context, address string) error {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return err
+	}
+	trigger, _ := json.Marshal(events.APIGatewayWebsocketProxyRequest{
+		QueryStringParameters: map[string]string{"ticket": parsed.Query().Get("ticket")},
+		RequestContext:        events.APIGatewayWebsocketProxyRequestContext{EventType: "CONNECT", ConnectionID: "tab"},
+	})
+	answer, err := d.live(ctx, trigger)
+	if err == nil && answer.StatusCode != 200 {
+		err = fmt.Errorf("the socket is refused with %d", answer.StatusCode)
+	}
+	return err
+}
