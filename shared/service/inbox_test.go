@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/belfry-notify/belfry/internal/testbed"
 	"github.com/belfry-notify/belfry/localstack/faults"
 	"github.com/belfry-notify/belfry/shared/capture"
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
@@ -145,8 +146,8 @@ func TestAnOutageIsA503AndNeverUnavailable(t *testing.T) {
 }
 
 func TestMissingTablesOrIndexesAnswer503(t *testing.T) {
-	b := deploy(t)
-	for _, table := range []string{"no-such-table", b.tables.Directory} {
+	b, withoutTheIndex := deploy(t), testbed.Tables(t).Directory
+	for _, table := range []string{"no-such-table", withoutTheIndex} {
 		b.configure("INBOX_TABLE=" + table)
 		b.reader("ada").ask("GET /v1/inbox", nil).refused(503, "SERVICE_UNAVAILABLE")
 	}
