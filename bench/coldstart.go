@@ -18,6 +18,8 @@ import (
 
 	"github.com/belfry-notify/belfry/bench/tape"
 	"github.com/belfry-notify/belfry/shared/service"
+	"github.com/belfry-notify/belfry/shared/service/gateway"
+	"github.com/belfry-notify/belfry/shared/service/sender"
 )
 
 const coldStartsPerRound = 20
@@ -112,15 +114,15 @@ func (t *twinned) starters(ctx context.Context) ([]starter, error) {
 		Change: events.DynamoDBStreamRecord{Keys: map[string]events.DynamoDBAttributeValue{"pk": events.NewStringAttribute(reader)}},
 	}}}
 	return []starter{
-		{"api", startOf(service.API), always(request(token.Token, "GET /v1/inbox/unread-count", nil))},
+		{"api", startOf(gateway.API), always(request(token.Token, "GET /v1/inbox/unread-count", nil))},
 		{"capture", startOf(service.Capture), newEvent},
 		{"sweep", startOf(service.Sweep), tick},
-		{"notices", startOf(service.Notices), tick},
+		{"notices", startOf(sender.Notices), tick},
 		{"fanout", startOf(service.Fanout), tick},
-		{"mailer", startOf(service.Mailer), tick},
+		{"mailer", startOf(sender.Mailer), tick},
 		{"digest", startOf(service.Digest), tick},
 		{"live", startOf(service.Live), always(newRow)},
-		{"feedback", startOf(service.Feedback), always(bounce)},
+		{"feedback", startOf(service.Feedback), func() (any, error) { return bounce(), nil }},
 	}, err
 }
 

@@ -19,6 +19,8 @@ import (
 	"github.com/belfry-notify/belfry/shared/client"
 	"github.com/belfry-notify/belfry/shared/schema"
 	"github.com/belfry-notify/belfry/shared/service"
+	"github.com/belfry-notify/belfry/shared/service/gateway"
+	"github.com/belfry-notify/belfry/shared/service/sender"
 )
 
 const liftedRate = "FANOUT_RATE=1000000"
@@ -94,14 +96,14 @@ func (d *deployment) observe(observer faults.Fault) {
 // restart builds the handlers from d.options.
 func (d *deployment) restart(ctx context.Context) error {
 	var errs [9]error
-	d.api, errs[0] = service.API(ctx, d.options)
+	d.api, errs[0] = gateway.API(ctx, d.options)
 	d.capture, errs[1] = service.Capture(ctx, d.options)
 	d.live, errs[2] = service.Live(ctx, d.options)
 	d.feedback, errs[3] = service.Feedback(ctx, d.options)
 	d.sweep, errs[4] = service.Sweep(ctx, d.options)
 	d.fanout, errs[5] = service.Fanout(ctx, d.options)
-	d.notices, errs[6] = service.Notices(ctx, d.options)
-	d.mailer, errs[7] = service.Mailer(ctx, d.options)
+	d.notices, errs[6] = sender.Notices(ctx, d.options)
+	d.mailer, errs[7] = sender.Mailer(ctx, d.options)
 	d.digest, errs[8] = service.Digest(ctx, d.options)
 	return cmp.Or(errs[:]...)
 }

@@ -129,7 +129,7 @@ func (d *deployment) heavyDay(ctx context.Context, people []string) error {
 		func() error { return runFor(ctx, d.notices, 100) },
 		func() error { return runFor(ctx, d.fanout, 1) },
 		func() error {
-			_, err := d.feedback(ctx, bounce)
+			_, err := d.feedback(ctx, bounce())
 			return err
 		},
 		func() error { return d.readEverything(ctx, reader) },

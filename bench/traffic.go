@@ -154,6 +154,9 @@ func sesReport(eventType string, tags []sestypes.MessageTag) events.EventBridgeE
 	return events.EventBridgeEvent{Detail: detail}
 }
 
-var bounce = events.EventBridgeEvent{Detail: []byte(
-	`{"eventType": "Bounce", "bounce": {"bounceType": "Permanent", "bouncedRecipients": [{"emailAddress": "gone@example.com"}], "timestamp": "2030-01-01T00:00:00Z"}}`,
-)}
+// bounce is SES's event about an address that has not bounced before.
+func bounce() events.EventBridgeEvent {
+	return events.EventBridgeEvent{Detail: fmt.Appendf(nil,
+		`{"eventType": "Bounce", "bounce": {"bounceType": "Permanent", "bouncedRecipients": [{"emailAddress": "%s@example.com"}], "timestamp": "2030-01-01T00:00:00Z"}}`,
+		uuids(1)[0])}
+}

@@ -18,6 +18,8 @@ import (
 	"github.com/belfry-notify/belfry/localstack/internal/host"
 	"github.com/belfry-notify/belfry/shared/schema"
 	"github.com/belfry-notify/belfry/shared/service"
+	"github.com/belfry-notify/belfry/shared/service/gateway"
+	"github.com/belfry-notify/belfry/shared/service/sender"
 )
 
 const (
@@ -34,9 +36,9 @@ var workers = []struct {
 	build func(context.Context, service.Options) (service.Handler[service.Tick, service.Summary], error)
 }{
 	{"sweep", service.Sweep},
-	{"notices", service.Notices},
+	{"notices", sender.Notices},
 	{"fanout", service.Fanout},
-	{"mailer", service.Mailer},
+	{"mailer", sender.Mailer},
 	{"digest", service.Digest},
 }
 
@@ -129,7 +131,7 @@ func (s *stack) settings() map[string]string {
 func (s *stack) deploy(ctx context.Context) (err error) {
 	cfg := s.aws.Config()
 	opts := service.Options{Env: s.info.Env, AWS: &cfg, Now: s.clock.now, Log: s.log, Wake: s.wake}
-	api, apiErr := service.API(ctx, opts)
+	api, apiErr := gateway.API(ctx, opts)
 	capture, captureErr := service.Capture(ctx, opts)
 	live, liveErr := service.Live(ctx, opts)
 	if err := cmp.Or(apiErr, captureErr, liveErr); err != nil {

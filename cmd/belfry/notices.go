@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/belfry-notify/belfry/shared/service"
+	"github.com/belfry-notify/belfry/shared/service/sender"
 )
 
 func newNoticesCommand() *cobra.Command {
@@ -41,7 +41,7 @@ func newNoticesListCommand() *cobra.Command {
 		Short:   "List what is owed, oldest first, and why",
 		Example: "  belfry notices list --json",
 		Args:    noArgs,
-		RunE: atDesk(func(cmd *cobra.Command, desk *service.Desk, _ []string) error {
+		RunE: atDesk(func(cmd *cobra.Command, desk *sender.Desk, _ []string) error {
 			owed, err := desk.Owed(cmd.Context())
 			switch {
 			case err != nil:
@@ -64,7 +64,7 @@ func newNoticesListCommand() *cobra.Command {
 	return cmd
 }
 
-func stateOf(n service.OwedNotice) string {
+func stateOf(n sender.OwedNotice) string {
 	switch {
 	case n.Holder != "":
 		return "held by " + n.Holder + " until " + n.NextAttempt.Format(time.RFC3339)
@@ -85,7 +85,7 @@ func newNoticesMarkCommand() *cobra.Command {
 			}
 			return nil
 		},
-		RunE: atDesk(func(cmd *cobra.Command, desk *service.Desk, args []string) error {
+		RunE: atDesk(func(cmd *cobra.Command, desk *sender.Desk, args []string) error {
 			if err := desk.Mark(cmd.Context(), args[0]); err != nil {
 				return err
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/belfry-notify/belfry/shared/service"
+	"github.com/belfry-notify/belfry/shared/service/sender"
 )
 
 // The exit codes of notify and notices, which runbooks rely on.
@@ -45,8 +46,8 @@ Exit codes: 0 all delivered; 2 nothing owed, or all held by other runners;
 			}
 			return nil
 		},
-		RunE: atDesk(func(cmd *cobra.Command, desk *service.Desk, args []string) error {
-			var owed []service.OwedNotice
+		RunE: atDesk(func(cmd *cobra.Command, desk *sender.Desk, args []string) error {
+			var owed []sender.OwedNotice
 			delivered, err := desk.Deliver(cmd.Context(), args[0], contact)
 			if err == nil {
 				owed, err = desk.Owed(cmd.Context())
@@ -54,7 +55,7 @@ Exit codes: 0 all delivered; 2 nothing owed, or all held by other runners;
 			prose := cmd.OutOrStdout()
 			if asJSON {
 				prose = io.Discard
-				result := map[string]any{"delivered": append([]service.DeliveredNotice{}, delivered...), "owed": owed}
+				result := map[string]any{"delivered": append([]sender.DeliveredNotice{}, delivered...), "owed": owed}
 				err = errors.Join(err, json.NewEncoder(cmd.OutOrStdout()).Encode(result))
 			}
 			printDelivered(prose, delivered)
@@ -73,11 +74,11 @@ Exit codes: 0 all delivered; 2 nothing owed, or all held by other runners;
 func usageError(_ *cobra.Command, err error) error { return exitError{exitUsage, err} }
 
 // atDesk runs a command against the tables, and gives its errors their exit codes.
-func atDesk(run func(*cobra.Command, *service.Desk, []string) error) func(*cobra.Command, []string) error {
+func atDesk(run func(*cobra.Command, *sender.Desk, []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		// The command reports each notice itself; only trouble is worth a log line.
 		log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError}))
-		desk, err := service.OpenDesk(cmd.Context(), service.Options{Log: log})
+		desk, err := sender.OpenDesk(cmd.Context(), service.Options{Log: log})
 		if err == nil {
 			err = run(cmd, desk, args)
 		}
@@ -86,14 +87,14 @@ func atDesk(run func(*cobra.Command, *service.Desk, []string) error) func(*cobra
 			return err
 		case cmd.Context().Err() != nil:
 			return exitError{exitInterrupted, errors.New("interrupted; what was not delivered is still owed")}
-		case errors.Is(err, service.ErrUsage):
+		case errors.Is(err, sender.ErrUsage):
 			return exitError{exitUsage, err}
 		}
 		return exitError{exitSetup, err}
 	}
 }
 
-func printDelivered(out io.Writer, delivered []service.DeliveredNotice) {
+func printDelivered(out io.Writer, delivered []sender.DeliveredNotice) {
 	for _, n := range delivered {
 		warning := ""
 		if n.NoAuditRow {
@@ -104,7 +105,7 @@ func printDelivered(out io.Writer, delivered []service.DeliveredNotice) {
 }
 
 // conclude says what is left, and chooses the exit code.
-func conclude(out io.Writer, delivered int, owed []service.OwedNotice) error {
+func conclude(out io.Writer, delivered int, owed []sender.OwedNotice) error {
 	say := func(format string, args ...any) { _, _ = fmt.Fprintf(out, format+"\n", args...) }
 	holders, held, stuck := map[string]int{}, 0, 0
 	for _, n := range owed {
@@ -137,7 +138,7 @@ func conclude(out io.Writer, delivered int, owed []service.OwedNotice) error {
 	return nil
 }
 
-func nameOf(n service.OwedNotice) string {
+func nameOf(n sender.OwedNotice) string {
 	if n.Reference == "" {
 		return "event:" + n.EventID
 	}

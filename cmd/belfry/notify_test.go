@@ -19,7 +19,7 @@ import (
 	"github.com/belfry-notify/belfry/internal/testbed"
 	"github.com/belfry-notify/belfry/shared/capture"
 	"github.com/belfry-notify/belfry/shared/lease"
-	"github.com/belfry-notify/belfry/shared/service"
+	"github.com/belfry-notify/belfry/shared/service/sender"
 )
 
 // outage is a deployment that has a mandatory kind, and whose functions are all down.
@@ -79,7 +79,7 @@ func TestNotifyWorksWhenEveryFunctionIsDown(t *testing.T) {
 	o.changePIN("lin")
 	assert.Contains(t, o.notify(6), "no usable address")
 	assert.Regexp(t, `pin +lin .* no usable address`, o.succeeds("", "notices", "list"))
-	var owed struct{ Items []service.OwedNotice }
+	var owed struct{ Items []sender.OwedNotice }
 	require.NoError(t, json.Unmarshal([]byte(o.succeeds("", "notices", "list", "--json")), &owed))
 	reference := owed.Items[0].Reference
 

@@ -1,6 +1,9 @@
 // Command api is the Lambda function behind the HTTP API.
 package main
 
-import "github.com/belfry-notify/belfry/shared/service"
+import (
+	"github.com/belfry-notify/belfry/shared/service"
+	"github.com/belfry-notify/belfry/shared/service/gateway"
+)
 
-func main() { service.Start(service.API) }
+func main() { service.Start(gateway.API) }

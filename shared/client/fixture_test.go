@@ -19,6 +19,7 @@ import (
 	"github.com/belfry-notify/belfry/localstack/faults"
 	"github.com/belfry-notify/belfry/shared/client"
 	"github.com/belfry-notify/belfry/shared/service"
+	"github.com/belfry-notify/belfry/shared/service/gateway"
 )
 
 const secretKey = "a-secret-key-of-32-or-more-characters"
@@ -52,7 +53,7 @@ func newFixture(t *testing.T) *fixture {
 		"BELFRY_SECRET_KEY": secretKey, "BELFRY_READER_SECRET": "reader-" + secretKey, "BELFRY_SIGNING_KEY": "signing-" + secretKey,
 	}}
 	var err error
-	f.api, err = service.API(t.Context(), opts)
+	f.api, err = gateway.API(t.Context(), opts)
 	require.NoError(t, err)
 	f.sweep, err = service.Sweep(t.Context(), opts)
 	require.NoError(t, err)

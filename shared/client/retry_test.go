@@ -78,9 +78,9 @@ func TestFailureDoesNotQuoteTheRecipient(t *testing.T) {
 	assert.NotContains(t, err.Error(), "example.com")
 }
 
-type gateway func() *http.Response
+type answering func() *http.Response
 
-func (g gateway) RoundTrip(*http.Request) (*http.Response, error) { return g(), nil }
+func (g answering) RoundTrip(*http.Request) (*http.Response, error) { return g(), nil }
 
 func TestAnswersThatDoNotComeFromTheFunction(t *testing.T) {
 	t.Parallel()
@@ -104,7 +104,7 @@ func TestAnswersThatDoNotComeFromTheFunction(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) {
 				attempts, start := 0, time.Now()
-				belfry, err := client.New(client.Config{URL: "http://127.0.0.1", SecretKey: secretKey, Transport: gateway(func() *http.Response {
+				belfry, err := client.New(client.Config{URL: "http://127.0.0.1", SecretKey: secretKey, Transport: answering(func() *http.Response {
 					attempts++
 					header := http.Header{"Retry-After": {c.retryAfter}, "Location": {"/elsewhere"}}
 					return &http.Response{StatusCode: c.status, Header: header, Body: io.NopCloser(strings.NewReader(c.body))}

@@ -15,8 +15,10 @@ var (
 	ErrKeyInvalid error = problem.KeyInvalid.New("the Idempotency-Key must be 1 to 255 printable ASCII characters, bare or quoted")
 )
 
+const maxKey = 255
+
 var (
-	printable = regexp.MustCompile(`^[ -~]{1,255}$`)
+	printable = regexp.MustCompile(`^[ -~]+$`)
 	// A quoted key is a structured-field string of RFC 9651.
 	quoted   = regexp.MustCompile(`^"((?:[^"\\]|\\["\\])*)"$`)
 	unescape = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
@@ -35,7 +37,7 @@ func ParseKey(caller, method, route, header string) (Key, error) {
 	if inner := quoted.FindStringSubmatch(value); inner != nil {
 		value = unescape.Replace(inner[1])
 	}
-	if !printable.MatchString(value) {
+	if len(value) > maxKey || !printable.MatchString(value) {
 		return Key{}, ErrKeyInvalid
 	}
 	return Key{value, wire.Hash(method, route, value, caller)}, nil

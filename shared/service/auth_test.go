@@ -21,7 +21,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/belfry-notify/belfry/shared/service"
+	"github.com/belfry-notify/belfry/shared/service/gateway"
 )
 
 // sign makes a token for ada that lasts a year. A nil claim is left out.
@@ -198,7 +198,7 @@ func TestAWeakOrMissingKeyStopsStartUp(t *testing.T) {
 	for _, key := range []string{"BELFRY_SECRET_KEY", "BELFRY_READER_SECRET", "BELFRY_SIGNING_KEY"} {
 		options := b.options()
 		options.Env[key] = "hunter2"
-		_, err := service.API(t.Context(), options)
+		_, err := gateway.API(t.Context(), options)
 		require.ErrorContains(t, err, key+" must be at least 32")
 		assert.NotContains(t, err.Error(), "hunter2")
 	}

@@ -7,10 +7,8 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
-	"github.com/belfry-notify/belfry/shared/internal/fanout"
 	"github.com/belfry-notify/belfry/shared/internal/ingest"
-	"github.com/belfry-notify/belfry/shared/internal/intake"
-	"github.com/belfry-notify/belfry/shared/lease"
+	"github.com/belfry-notify/belfry/shared/internal/wiring"
 )
 
 // Capture builds the handler of the intake table's stream.
@@ -30,7 +28,7 @@ func Capture(ctx context.Context, o Options) (Handler[events.DynamoDBEvent, even
 		}
 		unclaimed, err := capture.Adopt(ctx, ids)
 		if err != nil {
-			p.log.ErrorContext(ctx, "could not claim intake items", "count", len(unclaimed), "error", err)
+			p.Log.ErrorContext(ctx, "could not claim intake items", "count", len(unclaimed), "error", err)
 		}
 		for _, i := range unclaimed {
 			response.BatchItemFailures = append(response.BatchItemFailures, events.DynamoDBBatchItemFailure{ItemIdentifier: records[i].Change.SequenceNumber})
@@ -46,15 +44,15 @@ func Sweep(ctx context.Context, o Options) (Handler[Tick, Summary], error) {
 	if err != nil {
 		return nil, err
 	}
-	eraser, err := p.eraser(capture)
+	eraser, err := p.Eraser(capture)
 	if err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context, _ Tick) (Summary, error) {
 		// Measuring comes first, since a backlog can use up all of the time.
-		measureErr := p.measure(ctx, eraser)
+		measureErr := p.Measure(ctx, eraser)
 		summary, err := capture.Sweep(ctx)
-		return Summary(summary), p.logged(ctx, "the sweep failed", errors.Join(measureErr, err, eraser.Run(ctx)))
+		return Summary(summary), p.Logged(ctx, "the sweep failed", errors.Join(measureErr, err, eraser.Run(ctx)))
 	}, nil
 }
 
@@ -65,31 +63,11 @@ func streamKey(record events.DynamoDBEventRecord, name string) string {
 	return ""
 }
 
-func assembleCapture(ctx context.Context, o Options) (*parts, *ingest.Capture, error) {
-	p, err := assemble(ctx, o)
+func assembleCapture(ctx context.Context, o Options) (*wiring.Parts, *ingest.Capture, error) {
+	p, err := wiring.Assemble(ctx, o)
 	if err != nil {
 		return nil, nil, err
 	}
-	capture, err := p.capture(p.waker("notices", p.NoticesFunction))
+	capture, err := p.Capture(p.Waker("notices", p.NoticesFunction))
 	return p, capture, err
-}
-
-func (p *parts) capture(wakeNotices func(context.Context, []string)) (*ingest.Capture, error) {
-	queue, err := lease.New(lease.Config{
-		Client: p.client, Table: p.IntakeTable, Key: []string{"id"}, Name: intake.Queue, Shards: intake.Shards,
-		Holder: p.holder, Term: ingest.Term, Now: p.now,
-	})
-	if err != nil {
-		return nil, err
-	}
-	planner, err := p.planner()
-	if err != nil {
-		return nil, err
-	}
-	deliverer, err := p.deliverer()
-	return &ingest.Capture{
-		Queue: queue, Table: p.IntakeTable, Events: p.events, Kinds: p.kinds, Recipients: p.recipients, Scopes: p.scopes, Commands: p.commands,
-		Deliver: deliverer, Fanout: planner, WakeFanout: p.waker(fanout.Queue, p.FanoutFunction),
-		InboxOff: !bool(p.Inbox), WakeNotices: wakeNotices, Log: p.log, Now: p.now,
-	}, err
 }

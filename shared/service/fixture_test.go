@@ -21,6 +21,8 @@ import (
 	"github.com/belfry-notify/belfry/shared/capture"
 	"github.com/belfry-notify/belfry/shared/schema"
 	"github.com/belfry-notify/belfry/shared/service"
+	"github.com/belfry-notify/belfry/shared/service/gateway"
+	"github.com/belfry-notify/belfry/shared/service/sender"
 )
 
 func TestMain(m *testing.M) {
@@ -101,9 +103,9 @@ func (b *belfry) configure(settings ...string) {
 		key, value, _ := strings.Cut(setting, "=")
 		b.env["BELFRY_"+key] = value
 	}
-	b.api, b.capture = start(b, service.API), start(b, service.Capture)
-	b.sweep, b.notices = start(b, service.Sweep), start(b, service.Notices)
-	b.mailer, b.digest = start(b, service.Mailer), start(b, service.Digest)
+	b.api, b.capture = start(b, gateway.API), start(b, service.Capture)
+	b.sweep, b.notices = start(b, service.Sweep), start(b, sender.Notices)
+	b.mailer, b.digest = start(b, sender.Mailer), start(b, service.Digest)
 }
 
 func (b *belfry) options() service.Options {

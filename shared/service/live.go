@@ -11,16 +11,17 @@ import (
 
 	"github.com/belfry-notify/belfry/shared/internal/live"
 	"github.com/belfry-notify/belfry/shared/internal/wire"
+	"github.com/belfry-notify/belfry/shared/internal/wiring"
 )
 
 // Live builds the handler of two triggers: the WebSocket API's $connect route,
 // and the inbox table's stream.
 func Live(ctx context.Context, o Options) (Handler[json.RawMessage, events.APIGatewayProxyResponse], error) {
-	p, err := assemble(ctx, o)
+	p, err := wiring.Assemble(ctx, o)
 	if err != nil {
 		return nil, err
 	}
-	hub := p.hub()
+	hub := p.Hub()
 	return func(ctx context.Context, raw json.RawMessage) (events.APIGatewayProxyResponse, error) {
 		var trigger struct {
 			events.DynamoDBEvent
@@ -30,7 +31,7 @@ func Live(ctx context.Context, o Options) (Handler[json.RawMessage, events.APIGa
 			return events.APIGatewayProxyResponse{}, fmt.Errorf("decode the trigger: %w", err)
 		}
 		if trigger.RequestContext.EventType == "CONNECT" {
-			return events.APIGatewayProxyResponse{StatusCode: p.connect(ctx, hub, trigger.APIGatewayWebsocketProxyRequest)}, nil
+			return events.APIGatewayProxyResponse{StatusCode: connect(ctx, p, hub, trigger.APIGatewayWebsocketProxyRequest)}, nil
 		}
 		var readers []wire.ID
 		for _, record := range trigger.Records {
@@ -43,17 +44,13 @@ func Live(ctx context.Context, o Options) (Handler[json.RawMessage, events.APIGa
 	}, nil
 }
 
-func (p *parts) connect(ctx context.Context, hub *live.Hub, request events.APIGatewayWebsocketProxyRequest) (status int) {
+func connect(ctx context.Context, p *wiring.Parts, hub *live.Hub, request events.APIGatewayWebsocketProxyRequest) (status int) {
 	switch err := hub.Connect(ctx, request.QueryStringParameters["ticket"], request.RequestContext.ConnectionID); {
 	case errors.Is(err, live.ErrBadTicket):
 		return http.StatusUnauthorized
 	case err != nil:
-		p.log.ErrorContext(ctx, "could not admit a connection", "error", err)
+		p.Log.ErrorContext(ctx, "could not admit a connection", "error", err)
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusOK
-}
-
-func (p *parts) hub() *live.Hub {
-	return &live.Hub{DB: p.db, Table: p.DirectoryTable, Post: live.Gateway{Endpoint: p.LiveEndpoint, AWS: p.aws}.Post, Log: p.log, Now: p.now}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/belfry-notify/belfry/localstack/faults"
 	"github.com/belfry-notify/belfry/shared/service"
+	"github.com/belfry-notify/belfry/shared/service/sender"
 )
 
 func TestMailIsOffUnlessChosenOrTheKindsDefault(t *testing.T) {
@@ -292,7 +293,7 @@ func TestAMailingLargerThanTheQuotaLeavesRoomForSecurityNotices(t *testing.T) {
 	for range 3 {
 		var mailers sync.WaitGroup
 		for range 4 {
-			mailer := start(b, service.Mailer)
+			mailer := start(b, sender.Mailer)
 			mailers.Go(func() {
 				_, err := mailer(t.Context(), service.Tick{})
 				assert.NoError(t, err)

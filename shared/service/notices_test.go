@@ -21,16 +21,17 @@ import (
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 	"github.com/belfry-notify/belfry/shared/schema"
 	"github.com/belfry-notify/belfry/shared/service"
+	"github.com/belfry-notify/belfry/shared/service/sender"
 )
 
-func (b *belfry) desk() *service.Desk {
+func (b *belfry) desk() *sender.Desk {
 	b.t.Helper()
-	desk, err := service.OpenDesk(b.t.Context(), b.options())
+	desk, err := sender.OpenDesk(b.t.Context(), b.options())
 	require.NoError(b.t, err)
 	return desk
 }
 
-func (b *belfry) owed() []service.OwedNotice {
+func (b *belfry) owed() []sender.OwedNotice {
 	b.t.Helper()
 	owed, err := b.desk().Owed(b.t.Context())
 	require.NoError(b.t, err)
@@ -192,7 +193,7 @@ func TestADeathBetweenSendAndMarkLeavesThePickupFileAndTheRowOwed(t *testing.T) 
 	reference := b.owed()[0].Reference
 	require.NoError(t, b.desk().Mark(t.Context(), reference+".eml"))
 	assert.Empty(t, b.owed())
-	require.ErrorIs(t, b.desk().Mark(t.Context(), reference), service.ErrUsage)
+	require.ErrorIs(t, b.desk().Mark(t.Context(), reference), sender.ErrUsage)
 }
 
 func TestG5FourRunnersAndTheVerbRaceOver500NoticesWithNoDuplicate(t *testing.T) {
@@ -208,7 +209,7 @@ func TestG5FourRunnersAndTheVerbRaceOver500NoticesWithNoDuplicate(t *testing.T) 
 
 	var runners sync.WaitGroup
 	for range 4 {
-		runner := start(b, service.Notices)
+		runner := start(b, sender.Notices)
 		runners.Go(func() {
 			_, err := runner(t.Context(), service.Tick{})
 			assert.NoError(t, err)
@@ -248,7 +249,7 @@ func TestARunnerHoldsOneBatchAndStopsWhenItsLeaseEnds(t *testing.T) {
 	b.owe("first", "second", "third")
 	held := 0
 	b.ses.answers(func(http.ResponseWriter, *http.Request, sesMail) bool {
-		held = len(slices.DeleteFunc(b.owed(), func(n service.OwedNotice) bool { return !strings.HasPrefix(n.Holder, "local/") }))
+		held = len(slices.DeleteFunc(b.owed(), func(n sender.OwedNotice) bool { return !strings.HasPrefix(n.Holder, "local/") }))
 		b.clock.Advance(2 * time.Minute)
 		return false
 	})
@@ -326,7 +327,7 @@ func TestARunnerThatIsNotNamedSaysSoAndDeliversNothing(t *testing.T) {
 func TestARunnerRefusesAPickupDirectoryInAGitTree(t *testing.T) {
 	b := deploy(t)
 	require.NoError(t, os.Mkdir(filepath.Join(b.pickup, ".git"), 0o700))
-	_, err := service.Notices(t.Context(), b.options())
+	_, err := sender.Notices(t.Context(), b.options())
 	require.ErrorContains(t, err, "BELFRY_PICKUP_DIR")
 }
 

@@ -29,6 +29,7 @@ import (
 	"github.com/belfry-notify/belfry/shared/capture"
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 	"github.com/belfry-notify/belfry/shared/service"
+	"github.com/belfry-notify/belfry/shared/service/sender"
 )
 
 // calls holds what every handler in this suite has asked of AWS.
@@ -172,7 +173,7 @@ func TestEverySecretMayBeInSecretsManager(t *testing.T) {
 	options := b.options()
 	_, options.Env["BELFRY_SMTP_URL"], _ = strings.Cut(b.inSecretsManager("bad", "not a URL"), "=")
 	options.Env["BELFRY_TRANSPORT"] = "smtp"
-	_, err := service.Notices(t.Context(), options)
+	_, err := sender.Notices(t.Context(), options)
 	require.ErrorContains(t, err, "BELFRY_SMTP_URL", "the secret's value is what is checked")
 	b.configure("TRANSPORT=smtp", b.inSecretsManager("SMTP_URL", "smtps://user:password@127.0.0.1:1"))
 }

@@ -4,15 +4,11 @@ package httpapi
 
 import (
 	"context"
-	"encoding/json"
-	"io"
 	"log/slog"
 	"net/http"
-	"reflect"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/belfry-notify/belfry/shared/internal/auth"
 	"github.com/belfry-notify/belfry/shared/internal/digest"
@@ -60,8 +56,7 @@ const (
 
 // Handler builds the routes.
 func (s *Server) Handler() http.Handler {
-	mux := http.NewServeMux()
-	api := humago.New(mux, humaConfig())
+	api := newRouter()
 	producer := group{api, "Producer", producerScheme, func(ctx context.Context, credential string) (auth.Reader, error) {
 		return auth.Reader{}, s.Gate.Producer(ctx, credential)
 	}}
@@ -79,9 +74,9 @@ func (s *Server) Handler() http.Handler {
 	s.statusRoutes(producer)
 	public := group{api: api, tag: "Public"}
 	s.mailRoutes(public)
-	mux.Handle("GET /belfry.js", bundle())
+	api.mux.Handle("GET /belfry.js", lazily(bundle))
 	route(public, "GET /healthz", http.StatusOK, "Check health", s.health)
-	return s.edge(mux)
+	return s.edge(api.mux)
 }
 
 type health struct {
@@ -93,47 +88,9 @@ func (s *Server) health(ctx context.Context, _ *struct{}) (*body[health], error)
 	return reply(health{"ok"}, err)
 }
 
-func humaConfig() huma.Config {
-	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
-	schemas.RegisterTypeAlias(reflect.TypeFor[wire.ID](), reflect.TypeFor[idSchema]())
-	return huma.Config{
-		OpenAPI: &huma.OpenAPI{
-			// A handler that also wants its body's bytes still takes only JSON.
-			OnAddOperation: []huma.AddOpFunc{func(_ *huma.OpenAPI, op *huma.Operation) {
-				if op.RequestBody != nil {
-					delete(op.RequestBody.Content, "application/octet-stream")
-				}
-			}},
-			Info: &huma.Info{Title: "Belfry", Version: "1"},
-			Components: &huma.Components{Schemas: schemas, SecuritySchemes: map[string]*huma.SecurityScheme{
-				producerScheme: {Type: "http", Scheme: "bearer"},
-				readerScheme:   {Type: "http", Scheme: "bearer", BearerFormat: "JWT"},
-			}},
-		},
-		OpenAPIPath: "/openapi",
-		Formats: map[string]huma.Format{
-			"application/json": jsonFormat,
-			"json":             jsonFormat,
-		},
-		DefaultFormat: "application/json",
-	}
-}
-
-var jsonFormat = huma.Format{
-	Marshal:   func(w io.Writer, v any) error { return json.NewEncoder(w).Encode(v) },
-	Unmarshal: wire.Unmarshal,
-}
-
-// idSchema describes wire.ID.
-type idSchema string
-
-func (idSchema) Schema(huma.Registry) *huma.Schema {
-	return &huma.Schema{AnyOf: []*huma.Schema{{Type: huma.TypeString}, {Type: huma.TypeInteger}}}
-}
-
 // group is the routes that take one kind of credential.
 type group struct {
-	api    huma.API
+	api    *router
 	tag    string
 	scheme string
 	// authenticate returns the reader, on a reader's route.
@@ -143,19 +100,21 @@ type group struct {
 // route registers a handler for a pattern such as "GET /healthz".
 func route[In, Out any](g group, pattern string, status int, summary string, handle func(context.Context, *In) (*Out, error)) {
 	method, path, _ := strings.Cut(pattern, " ")
-	op := huma.Operation{
-		OperationID: strings.ToLower(strings.NewReplacer(" ", "-", "'", "").Replace(summary)), Summary: summary, Tags: []string{g.tag},
-		Method: method, Path: path, DefaultStatus: status, MaxBodyBytes: wire.MaxBody, BodyReadTimeout: -1,
-	}
-	if g.authenticate != nil {
-		op.Security, op.Middlewares = []map[string][]string{{g.scheme: {}}}, huma.Middlewares{g.guard}
-	}
-	huma.Register(g.api, op, func(ctx context.Context, in *In) (*Out, error) {
-		out, err := handle(inbox.SignedInAt(ctx, exchangeOf(ctx).reader.IssuedAt), in)
-		if err != nil {
-			return nil, exchangeOf(ctx).refuse(err)
+	g.api.add(pattern, func(api huma.API) {
+		op := huma.Operation{
+			OperationID: strings.ToLower(strings.NewReplacer(" ", "-", "'", "").Replace(summary)), Summary: summary, Tags: []string{g.tag},
+			Method: method, Path: path, DefaultStatus: status, MaxBodyBytes: wire.MaxBody, BodyReadTimeout: -1,
 		}
-		return out, nil
+		if g.authenticate != nil {
+			op.Security, op.Middlewares = []map[string][]string{{g.scheme: {}}}, huma.Middlewares{g.guard}
+		}
+		huma.Register(api, op, func(ctx context.Context, in *In) (*Out, error) {
+			out, err := handle(inbox.SignedInAt(ctx, exchangeOf(ctx).reader.IssuedAt), in)
+			if err != nil {
+				return nil, exchangeOf(ctx).refuse(err)
+			}
+			return out, nil
+		})
 	})
 }
 

@@ -54,8 +54,11 @@ func (s *Server) mailRoutes(g group) {
 		}
 		return &document{Status: http.StatusOK, Type: "image/png", Cache: "public, max-age=2592000", Body: image}, nil
 	})
+	g.api.describe(mailResponses)
+}
 
-	paths := g.api.OpenAPI().Paths
+func mailResponses(api huma.API) {
+	paths := api.OpenAPI().Paths
 	for _, op := range []*huma.Operation{paths["/v1/unsubscribe/{token}"].Get, paths["/v1/unsubscribe/{token}"].Post} {
 		op.Responses["200"] = &huma.Response{Description: "A page", Content: map[string]*huma.MediaType{"text/html": {}}}
 		op.Responses["404"] = &huma.Response{Description: "A page that says the link does not work", Content: op.Responses["200"].Content}

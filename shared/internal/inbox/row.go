@@ -5,7 +5,6 @@ package inbox
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strconv"
 	"time"
 
@@ -44,7 +43,8 @@ func RowID(e *event.Record, reader wire.ID) string {
 	return FirstIDAt(e.RowTime) + e.ID + wire.Hash(string(reader))[:8]
 }
 
-var rowID = regexp.MustCompile(`^[0-9a-f]{55}$`)
+// IsRowID reports whether s could have come from RowID.
+func IsRowID(s string) bool { return wire.IsHex(s, timeDigits+eventDigits+8) }
 
 func (r *Row) eventID() string { return r.ID[timeDigits : timeDigits+eventDigits] }
 
@@ -101,7 +101,7 @@ func (s *Rows) Insert(ctx context.Context, e *event.Record, reader wire.ID, chan
 
 // get returns a reader's row, or nil if they have none by that ID.
 func (s *Rows) get(ctx context.Context, reader wire.ID, id string) (*Row, error) {
-	if !rowID.MatchString(id) {
+	if !IsRowID(id) {
 		return nil, nil
 	}
 	item, err := s.DB.Get(ctx, s.Table, dynamo.Key(string(reader), id))

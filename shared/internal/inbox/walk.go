@@ -43,7 +43,7 @@ type walk struct {
 }
 
 func checkCursor(cursor string) error {
-	if cursor != "" && !rowID.MatchString(cursor) {
+	if cursor != "" && !IsRowID(cursor) {
 		return problem.InvalidCursor.At("cursor", "is malformed; send the nextCursor of the previous answer, or none for the first page")
 	}
 	return nil

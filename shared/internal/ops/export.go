@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
@@ -54,11 +53,16 @@ type Mention struct {
 // A cursor is a row's ID, or this and an event's.
 const inMentions = "mentions-"
 
-var exportCursor = regexp.MustCompile(`^(|[0-9a-f]{55}|` + inMentions + `[0-9a-f]{0,32})$`)
+func isExportCursor(cursor string) bool {
+	if after, ok := strings.CutPrefix(cursor, inMentions); ok {
+		return after == "" || wire.IsHash(after)
+	}
+	return cursor == "" || inbox.IsRowID(cursor)
+}
 
 // Export returns the page after cursor.
 func (x *Explainer) Export(ctx context.Context, person wire.ID, cursor string) (page Export, err error) {
-	if !exportCursor.MatchString(cursor) {
+	if !isExportCursor(cursor) {
 		return page, problem.InvalidCursor.At("cursor", "is malformed; send the nextCursor of the previous answer, or none")
 	}
 	s, err := x.Checker.Standing(ctx, person)

@@ -1,6 +1,6 @@
-// Package transport hands one message to SES, an SMTP server or a pickup
-// directory, once, and says what became of it. Whether to try again is the
-// caller's decision.
+// Package transport is what a worker knows about sending: it hands over one
+// message, once, and learns what became of it. Whether to try again is its own
+// decision. The implementations are in package carrier.
 package transport
 
 import (
@@ -57,5 +57,10 @@ type Result struct {
 	Systemic bool
 }
 
-// sendTimeout bounds one attempt. It is far shorter than any lease.
-const sendTimeout = 15 * time.Second
+// Limits are how much a provider lets an account send.
+type Limits struct {
+	PerSecond float64
+	// PerDay is over a rolling 24 hours, and is not positive if there is no limit.
+	PerDay    float64
+	SentToday float64
+}

@@ -77,7 +77,10 @@ func Hash(parts ...string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-var hashPattern = regexp.MustCompile(`^[0-9a-f]{32}$`)
+// IsHex reports whether s is so many hexadecimal digits, in lower case.
+func IsHex(s string, digits int) bool {
+	return len(s) == digits && strings.Trim(s, "0123456789abcdef") == ""
+}
 
 // IsHash reports whether s could have come from Hash.
-func IsHash(s string) bool { return hashPattern.MatchString(s) }
+func IsHash(s string) bool { return IsHex(s, 32) }

@@ -50,7 +50,9 @@ func Decode(data []byte, v any) error {
 // embeddedStruct matches the Go names that the decoder puts in a field's path.
 var embeddedStruct = regexp.MustCompile(`\b[A-Z]\w*\.`)
 
-var fieldName = regexp.MustCompile(`^[\w-]{1,100}$`)
+var fieldName = regexp.MustCompile(`^[\w-]+$`)
+
+const maxFieldName = 100
 
 // misfit restates the decoder's error, which names Go types and can quote a value.
 func misfit(err error, data []byte, v any) error {
@@ -63,7 +65,7 @@ func misfit(err error, data []byte, v any) error {
 	if quoted, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
 		name, _ := strconv.Unquote(quoted)
 		// A key can be data, such as an address, and this text is logged.
-		if !fieldName.MatchString(name) {
+		if len(name) > maxFieldName || !fieldName.MatchString(name) {
 			return problem.InvalidField.New("the body has an unknown field, whose name is not a word")
 		}
 		return problem.InvalidField.At(name, "is an unknown field")

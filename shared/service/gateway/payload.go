@@ -1,4 +1,4 @@
-package service
+package gateway
 
 import (
 	"bytes"
@@ -12,10 +12,11 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 
 	"github.com/belfry-notify/belfry/shared/internal/httpapi"
+	"github.com/belfry-notify/belfry/shared/service"
 )
 
 // behindGateway serves HTTP API events with an http.Handler.
-func behindGateway(handler http.Handler) Handler[events.APIGatewayV2HTTPRequest, events.APIGatewayV2HTTPResponse] {
+func behindGateway(handler http.Handler) service.Handler[events.APIGatewayV2HTTPRequest, events.APIGatewayV2HTTPResponse] {
 	return func(ctx context.Context, in events.APIGatewayV2HTTPRequest) (out events.APIGatewayV2HTTPResponse, err error) {
 		body := []byte(in.Body)
 		if in.IsBase64Encoded {

@@ -1,4 +1,4 @@
-package transport
+package carrier
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -17,17 +18,19 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sesv2/types"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/belfry-notify/belfry/shared/internal/transport"
 )
 
 var (
-	refusedMessage = Result{Outcome: Refused}
-	refusedAlways  = Result{Outcome: Refused, Systemic: true}
-	throttled      = Result{Outcome: Throttled}
+	refusedMessage = transport.Result{Outcome: transport.Refused}
+	refusedAlways  = transport.Result{Outcome: transport.Refused, Systemic: true}
+	throttled      = transport.Result{Outcome: transport.Throttled}
 )
 
 // sesErrors classifies the errors of SendEmail. It holds only while the SDK
 // makes one attempt: after a retry, a refusal could hide an earlier success.
-var sesErrors = map[string]Result{
+var sesErrors = map[string]transport.Result{
 	"BadRequestException": refusedMessage,
 	"MessageRejected":     refusedMessage,
 
@@ -47,16 +50,17 @@ var sesErrors = map[string]Result{
 }
 
 type ses struct {
-	client           *sesv2.Client
+	// client is made for the first mail: most runs have none.
+	client           func() *sesv2.Client
 	configurationSet *string
 }
 
 // NewSES returns a transport that sends through SES v2. The configuration set
 // may be empty.
-func NewSES(cfg aws.Config, configurationSet string) Transport {
-	// SendEmail has no idempotency token, so a retry can send a second copy.
-	s := ses{client: sesv2.NewFromConfig(cfg, func(o *sesv2.Options) {
-		o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
+func NewSES(cfg aws.Config, configurationSet string) transport.Transport {
+	s := ses{client: sync.OnceValue(func() *sesv2.Client {
+		// SendEmail has no idempotency token, so a retry can send a second copy.
+		return sesv2.NewFromConfig(cfg, func(o *sesv2.Options) { o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0 })
 	})}
 	if configurationSet != "" {
 		s.configurationSet = &configurationSet
@@ -64,7 +68,7 @@ func NewSES(cfg aws.Config, configurationSet string) Transport {
 	return s
 }
 
-func (s ses) Send(ctx context.Context, m Message) Result {
+func (s ses) Send(ctx context.Context, m transport.Message) transport.Result {
 	mail, err := compose(m)
 	if err != nil {
 		return uncomposable(err)
@@ -73,7 +77,7 @@ func (s ses) Send(ctx context.Context, m Message) Result {
 	defer cancel()
 
 	var watch connectionWatch
-	out, err := s.client.SendEmail(ctx, &sesv2.SendEmailInput{
+	out, err := s.client().SendEmail(ctx, &sesv2.SendEmailInput{
 		// FromEmailAddress stays unset: it would replace the From header and its name.
 		Destination:          &types.Destination{ToAddresses: []string{mail.to}},
 		Content:              &types.EmailContent{Raw: &types.RawMessage{Data: mail.mime}},
@@ -82,31 +86,31 @@ func (s ses) Send(ctx context.Context, m Message) Result {
 	}, watch.install)
 	switch {
 	case err == nil && aws.ToString(out.MessageId) != "":
-		return Result{Outcome: Accepted, Receipt: *out.MessageId}
+		return transport.Result{Outcome: transport.Accepted, Receipt: *out.MessageId}
 	case watch.connected.Load():
 		return sesFailure(err)
 	case watch.dialled.Load():
-		return Result{Outcome: Throttled, Cause: "cannot connect"}
+		return transport.Result{Outcome: transport.Throttled, Cause: "cannot connect"}
 	case ctx.Err() != nil:
-		return Result{Outcome: Throttled, Cause: "cancelled"}
+		return transport.Result{Outcome: transport.Throttled, Cause: "cancelled"}
 	default:
-		return Result{Outcome: Refused, Cause: "no AWS credentials or region", Systemic: true}
+		return transport.Result{Outcome: transport.Refused, Cause: "no AWS credentials or region", Systemic: true}
 	}
 }
 
 // sesFailure classifies a request that may have reached SES.
-func sesFailure(err error) Result {
+func sesFailure(err error) transport.Result {
 	var status int
 	if response, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
 		status = response.HTTPStatusCode()
 	}
 	if status < 400 {
-		return Result{Outcome: Unknown, Cause: "no answer"}
+		return transport.Result{Outcome: transport.Unknown, Cause: "no answer"}
 	}
 	if api, ok := errors.AsType[smithy.APIError](err); ok && status < 500 {
 		// An unverified sender, or an account in the sandbox, has no code of its own.
 		if api.ErrorCode() == "MessageRejected" && strings.Contains(api.ErrorMessage(), "not verified") {
-			return Result{Outcome: Refused, Cause: "MessageRejected: unverified sender, or the account is in the sandbox", Systemic: true}
+			return transport.Result{Outcome: transport.Refused, Cause: "MessageRejected: unverified sender, or the account is in the sandbox", Systemic: true}
 		}
 		if result, known := sesErrors[api.ErrorCode()]; known {
 			result.Cause = api.ErrorCode()
@@ -116,7 +120,7 @@ func sesFailure(err error) Result {
 	result := refusedMessage
 	switch {
 	case status >= 500, status == http.StatusRequestTimeout:
-		result = Result{Outcome: Unknown}
+		result = transport.Result{Outcome: transport.Unknown}
 	case status == http.StatusTooManyRequests:
 		result = throttled
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusNotFound:

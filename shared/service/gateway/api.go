@@ -1,4 +1,6 @@
-package service
+// Package gateway builds the handler behind the HTTP API. It is apart from
+// package service so that no other function starts up the HTTP libraries.
+package gateway
 
 import (
 	"context"
@@ -13,53 +15,55 @@ import (
 	"github.com/belfry-notify/belfry/shared/internal/ingest"
 	"github.com/belfry-notify/belfry/shared/internal/keyring"
 	"github.com/belfry-notify/belfry/shared/internal/ops"
+	"github.com/belfry-notify/belfry/shared/internal/wiring"
+	"github.com/belfry-notify/belfry/shared/service"
 )
 
 // API builds the handler behind the HTTP API, for payload format 2.0.
-func API(ctx context.Context, o Options) (Handler[events.APIGatewayV2HTTPRequest, events.APIGatewayV2HTTPResponse], error) {
-	p, err := assemble(ctx, o)
+func API(ctx context.Context, o service.Options) (service.Handler[events.APIGatewayV2HTTPRequest, events.APIGatewayV2HTTPResponse], error) {
+	p, err := wiring.Assemble(ctx, o)
 	if err != nil {
 		return nil, err
 	}
-	keys, err := p.keys(ctx)
+	keys, err := readKeys(ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	gate := &auth.Gate{SecretKey: keys.producer, ReaderSecret: keys.reader, Claim: p.ReaderClaim, Now: p.now}
+	gate := &auth.Gate{SecretKey: keys.producer, ReaderSecret: keys.reader, Claim: p.ReaderClaim, Now: p.Now}
 	if p.OIDCIssuer != "" {
 		gate.Issuer = &auth.Issuer{URL: p.OIDCIssuer, Audience: p.OIDCAudience}
 	}
 	// The API adopts nothing. It looks at capture's queues and notices.
-	capture, err := p.capture(nil)
+	capture, err := p.Capture(nil)
 	if err != nil {
 		return nil, err
 	}
-	eraser, err := p.eraser(capture)
+	eraser, err := p.Eraser(capture)
 	if err != nil {
 		return nil, err
 	}
-	digests := p.digests(keys.signing)
+	digests := p.Digests(keys.signing)
 	server := &httpapi.Server{
-		Gate: gate, Commands: p.commands, Events: p.events, Kinds: p.kinds, Recipients: p.recipients, Scopes: p.scopes,
+		Gate: gate, Commands: p.Commands, Events: p.Events, Kinds: p.Kinds, Recipients: p.Recipients, Scopes: p.Scopes,
 		Poster: &ingest.Poster{
-			Events: p.events, Kinds: p.kinds, IntakeTable: p.IntakeTable, Now: p.now,
-			Keys:    idempotency.Store{Client: p.client, Table: p.DirectoryTable, Now: p.now},
+			Events: p.Events, Kinds: p.Kinds, IntakeTable: p.IntakeTable, Now: p.Now,
+			Keys:    idempotency.Store{Client: p.Client, Table: p.DirectoryTable, Now: p.Now},
 			Signing: keys.signing, InboxOff: !bool(p.Inbox), NoRunner: p.NoticesRunner == config.RunnerNone,
 		},
-		Inbox: p.inbox, Preferences: p.preferences, Digests: digests,
-		Explainer: &ops.Explainer{Checker: digests.Checker, Ledger: p.ledger, Notices: capture.Deliver.Notices, EmailOff: !bool(p.Email), Paused: !p.sendsMail()},
-		Monitor:   p.monitor(eraser), Eraser: eraser, Hub: p.hub(), LiveURL: p.LiveURL, CORSOrigins: p.CORSOrigins, Log: p.log,
+		Inbox: p.Inboxes, Preferences: p.Preferences, Digests: digests,
+		Explainer: &ops.Explainer{Checker: digests.Checker, Ledger: p.Ledger, Notices: capture.Deliver.Notices, EmailOff: !bool(p.Email), Paused: !p.SendsMail()},
+		Monitor:   p.Monitor(eraser), Eraser: eraser, Hub: p.Hub(), LiveURL: p.LiveURL, CORSOrigins: p.CORSOrigins, Log: p.Log,
 	}
 	return behindGateway(server.Handler()), nil
 }
 
 type keys struct{ producer, reader, signing *keyring.Ring }
 
-func (p *parts) keys(ctx context.Context) (k keys, err error) {
+func readKeys(ctx context.Context, p *wiring.Parts) (k keys, err error) {
 	var group errgroup.Group
 	read := func(into **keyring.Ring, key string, setting config.Secret) {
 		group.Go(func() (err error) {
-			*into, err = p.key(ctx, key, setting)
+			*into, err = p.Key(ctx, key, setting)
 			return err
 		})
 	}

@@ -1,4 +1,4 @@
-package transport
+package carrier
 
 import (
 	"cmp"
@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/wneessen/go-mail/smtp"
+
+	"github.com/belfry-notify/belfry/shared/internal/transport"
 )
 
 var defaultPorts = map[string]string{"smtps": "465", "smtp": "587"}
@@ -29,7 +31,7 @@ type smtpServer struct {
 // NewSMTP returns a transport for smtps://user:password@host[:465], which is
 // TLS from the first byte, or smtp://user:password@host[:587], which requires
 // STARTTLS of any server but a loopback one. The user and password are optional.
-func NewSMTP(rawURL string) (Transport, error) {
+func NewSMTP(rawURL string) (transport.Transport, error) {
 	// No error quotes the URL, or wraps one that does: it holds the password.
 	u, err := url.Parse(strings.TrimSpace(rawURL))
 	if err != nil || defaultPorts[u.Scheme] == "" || u.Hostname() == "" || u.Path != "" && u.Path != "/" || strings.ContainsAny(rawURL, "?#") {
@@ -66,7 +68,7 @@ const (
 
 var errNotOffered = errors.New("not offered by the server")
 
-func (s *smtpServer) Send(ctx context.Context, m Message) Result {
+func (s *smtpServer) Send(ctx context.Context, m transport.Message) transport.Result {
 	mail, err := compose(m)
 	if err != nil {
 		return uncomposable(err)
@@ -77,7 +79,7 @@ func (s *smtpServer) Send(ctx context.Context, m Message) Result {
 		return smtpFailure(at, err)
 	}
 	// The server's own answer is free text, which can quote the address.
-	return Result{Outcome: Accepted, Receipt: m.ID}
+	return transport.Result{Outcome: transport.Accepted, Receipt: m.ID}
 }
 
 // deliver holds one conversation, and returns the step at which it failed.
@@ -158,9 +160,9 @@ func transfer(client *smtp.Client, mail envelope) (step, error) {
 }
 
 // smtpFailure classifies a failed step. Of a reply it keeps only the code.
-func smtpFailure(at step, err error) Result {
+func smtpFailure(at step, err error) transport.Result {
 	const authenticationRequired = 530
-	var result Result
+	var result transport.Result
 	var cause string
 	reply, replied := errors.AsType[*textproto.Error](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
@@ -174,7 +176,7 @@ func smtpFailure(at step, err error) Result {
 			result = refusedMessage
 		}
 	case at == stepEnd:
-		result, cause = Result{Outcome: Unknown}, "no answer"
+		result, cause = transport.Result{Outcome: transport.Unknown}, "no answer"
 	case errors.Is(err, errNotOffered):
 		result, cause = refusedAlways, errNotOffered.Error()
 	case untrusted:

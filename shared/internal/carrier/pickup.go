@@ -1,4 +1,4 @@
-package transport
+package carrier
 
 import (
 	"context"
@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/belfry-notify/belfry/shared/internal/transport"
 )
 
 // errInGitTree refuses a pickup directory whose mail could be committed.
@@ -18,7 +20,7 @@ type pickup struct{ dir string }
 // NewPickup returns a transport that writes each message to dir as <id>.eml.
 // It refuses a directory that is missing or, with its links resolved, inside a
 // git tree.
-func NewPickup(dir string) (Transport, error) {
+func NewPickup(dir string) (transport.Transport, error) {
 	resolved, err := resolvePickupDir(dir)
 	if err != nil {
 		return nil, err
@@ -63,26 +65,26 @@ func realPath(path string) (string, error) {
 	return filepath.EvalSymlinks(path)
 }
 
-func (p pickup) Send(ctx context.Context, m Message) Result {
+func (p pickup) Send(ctx context.Context, m transport.Message) transport.Result {
 	mail, err := compose(m)
 	if err != nil {
 		return uncomposable(err)
 	}
 	if ctx.Err() != nil {
-		return Result{Outcome: Throttled, Cause: "cancelled"}
+		return transport.Result{Outcome: transport.Throttled, Cause: "cancelled"}
 	}
 	name := m.ID + ".eml"
 	switch err := p.create(name, mail.mime); {
 	case err == nil:
-		return Result{Outcome: Accepted, Receipt: name}
+		return transport.Result{Outcome: transport.Accepted, Receipt: name}
 	case errors.Is(err, fs.ErrExist):
-		return Result{Outcome: Refused, Cause: "file already exists"}
+		return transport.Result{Outcome: transport.Refused, Cause: "file already exists"}
 	default:
 		cause := "cannot write to the pickup directory"
 		if errno, ok := errors.AsType[syscall.Errno](err); ok {
 			cause += ": " + errno.Error()
 		}
-		return Result{Outcome: Refused, Cause: cause, Systemic: true}
+		return transport.Result{Outcome: transport.Refused, Cause: cause, Systemic: true}
 	}
 }
 

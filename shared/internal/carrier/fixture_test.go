@@ -1,4 +1,4 @@
-package transport
+package carrier
 
 import (
 	"bytes"
@@ -15,15 +15,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/belfry-notify/belfry/internal/testbed"
+	"github.com/belfry-notify/belfry/shared/internal/transport"
 )
 
 func TestMain(m *testing.M) { testbed.Main(m) }
 
-func message() Message {
-	return Message{
+func message() transport.Message {
+	return transport.Message{
 		ID:      "notice-1",
-		From:    Mailbox{"Acme Bank", "security@acme.example"},
-		To:      Mailbox{"Ada", "lovelace@analytical.example"},
+		From:    transport.Mailbox{Name: "Acme Bank", Address: "security@acme.example"},
+		To:      transport.Mailbox{Name: "Ada", Address: "lovelace@analytical.example"},
 		Subject: "Your PIN was changed",
 		Text:    "If this was not you, call us.",
 		Date:    testbed.Epoch,
@@ -39,16 +40,16 @@ func parse(t *testing.T, source []byte) *enmime.Envelope {
 	return parsed
 }
 
-func mailboxIn(t *testing.T, parsed *enmime.Envelope, header string) Mailbox {
+func mailboxIn(t *testing.T, parsed *enmime.Envelope, header string) transport.Mailbox {
 	t.Helper()
 	list, err := parsed.AddressList(header)
 	require.NoError(t, err)
 	require.Len(t, list, 1)
-	return Mailbox{list[0].Name, list[0].Address}
+	return transport.Mailbox{Name: list[0].Name, Address: list[0].Address}
 }
 
 // sesAt is the SES transport, with the real SDK, pointed at a loopback URL.
-func sesAt(url string, change ...func(*aws.Config)) Transport {
+func sesAt(url string, change ...func(*aws.Config)) transport.Transport {
 	cfg := testbed.Emulator().Config()
 	cfg.BaseEndpoint = &url
 	cfg.RetryMaxAttempts = 5 // as AWS_MAX_ATTEMPTS would set it
@@ -76,9 +77,9 @@ func sesError(status int, code string) http.HandlerFunc {
 
 func smtpAt(t *testing.T, url string) *smtpServer {
 	t.Helper()
-	transport, err := NewSMTP(url)
+	via, err := NewSMTP(url)
 	require.NoError(t, err)
-	return transport.(*smtpServer)
+	return via.(*smtpServer)
 }
 
 // Replies that are not lines.

@@ -1,4 +1,4 @@
-package service
+package wiring
 
 import (
 	"context"
@@ -21,9 +21,9 @@ const (
 	minKey        = 32
 )
 
-// key is secret for a setting that signs or authenticates.
-func (p *parts) key(ctx context.Context, name string, setting config.Secret) (*keyring.Ring, error) {
-	return p.secret(ctx, name, setting, func(value string) error {
+// Key is Secret for a setting that signs or authenticates.
+func (p *Parts) Key(ctx context.Context, name string, setting config.Secret) (*keyring.Ring, error) {
+	return p.Secret(ctx, name, setting, func(value string) error {
 		if len(value) < minKey {
 			return fmt.Errorf("must be at least %d random characters, or the ARN of a secret that holds them", minKey)
 		}
@@ -31,9 +31,9 @@ func (p *parts) key(ctx context.Context, name string, setting config.Secret) (*k
 	})
 }
 
-// secret follows a setting that may be in Secrets Manager. A value that check
+// Secret follows a setting that may be in Secrets Manager. A value that check
 // refuses stops start-up, and is ignored if it comes by rotation.
-func (p *parts) secret(ctx context.Context, name string, setting config.Secret, check func(string) error) (*keyring.Ring, error) {
+func (p *Parts) Secret(ctx context.Context, name string, setting config.Secret, check func(string) error) (*keyring.Ring, error) {
 	return keyring.New(ctx, func(ctx context.Context, previous bool) (value string, err error) {
 		if value = string(setting); setting.InSecretsManager() {
 			if value, err = p.fetchSecret(ctx, value, previous); err != nil {
@@ -48,17 +48,17 @@ func (p *parts) secret(ctx context.Context, name string, setting config.Secret, 
 		default:
 			return "", fmt.Errorf("%s%s %w", config.Prefix, name, err)
 		}
-	}, p.now, p.log)
+	}, p.Now, p.Log)
 }
 
-func (p *parts) fetchSecret(ctx context.Context, arn string, previous bool) (string, error) {
+func (p *Parts) fetchSecret(ctx context.Context, arn string, previous bool) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, secretTimeout)
 	defer cancel()
 	in := &secretsmanager.GetSecretValueInput{SecretId: &arn}
 	if previous {
 		in.VersionStage = new("AWSPREVIOUS")
 	}
-	out, err := secretsmanager.NewFromConfig(p.aws).GetSecretValue(ctx, in)
+	out, err := secretsmanager.NewFromConfig(p.AWS).GetSecretValue(ctx, in)
 	if _, neverRotated := errors.AsType[*types.ResourceNotFoundException](err); neverRotated && previous {
 		return "", nil
 	} else if err != nil {

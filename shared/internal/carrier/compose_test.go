@@ -1,4 +1,4 @@
-package transport
+package carrier
 
 import (
 	"bytes"
@@ -9,9 +9,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/belfry-notify/belfry/shared/internal/transport"
 )
 
-func mustCompose(t *testing.T, m Message) []byte {
+func mustCompose(t *testing.T, m transport.Message) []byte {
 	t.Helper()
 	composed, err := compose(m)
 	require.NoError(t, err)
@@ -112,16 +114,18 @@ func TestLineBreaksCannotAddAHeader(t *testing.T) {
 			assert.ElementsMatch(t, ordinary, parsed.GetHeaderKeys())
 			assert.NotRegexp(t, `(?m)^Bcc`, string(source))
 			assert.Equal(t, text+" Bcc: eve@evil.example", parsed.GetHeader("Subject"))
-			assert.Equal(t, Mailbox{text + " Bcc: eve@evil.example", m.To.Address}, mailboxIn(t, parsed, "To"))
+			assert.Equal(t, transport.Mailbox{Name: text + " Bcc: eve@evil.example", Address: m.To.Address}, mailboxIn(t, parsed, "To"))
 		}
 
-		for field, spoil := range map[string]func(*Message){
-			"ID":           func(m *Message) { m.ID += extra },
-			"sender":       func(m *Message) { m.From.Address += extra },
-			"recipient":    func(m *Message) { m.To.Address += extra },
-			"local part":   func(m *Message) { m.To.Address = "ada" + lineBreak + "@example.com" },
-			"header name":  func(m *Message) { m.Headers = map[string]string{"X-A" + lineBreak + "Bcc": "eve@evil.example"} },
-			"header value": func(m *Message) { m.Headers = map[string]string{"X-A": "a" + extra} },
+		for field, spoil := range map[string]func(*transport.Message){
+			"ID":         func(m *transport.Message) { m.ID += extra },
+			"sender":     func(m *transport.Message) { m.From.Address += extra },
+			"recipient":  func(m *transport.Message) { m.To.Address += extra },
+			"local part": func(m *transport.Message) { m.To.Address = "ada" + lineBreak + "@example.com" },
+			"header name": func(m *transport.Message) {
+				m.Headers = map[string]string{"X-A" + lineBreak + "Bcc": "eve@evil.example"}
+			},
+			"header value": func(m *transport.Message) { m.Headers = map[string]string{"X-A": "a" + extra} },
 		} {
 			m := message()
 			spoil(&m)
@@ -134,20 +138,20 @@ func TestLineBreaksCannotAddAHeader(t *testing.T) {
 func TestUnfitMessagesAreRefused(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]struct {
-		spoil func(*Message)
-		want  Result
+		spoil func(*transport.Message)
+		want  transport.Result
 	}{
-		"path as ID":     {func(m *Message) { m.ID = "../x" }, Result{Outcome: Refused, Cause: "invalid message ID"}},
-		"two recipients": {func(m *Message) { m.To.Address = "a@a.example, b@b.example" }, Result{Outcome: Refused, Cause: "invalid recipient address"}},
-		"no sender":      {func(m *Message) { m.From.Address = "" }, Result{Outcome: Refused, Cause: "invalid sender address", Systemic: true}},
-		"Bcc":            {func(m *Message) { m.Headers = map[string]string{"bCC": "b@b.example"} }, Result{Outcome: Refused, Cause: "invalid header"}},
-		"long header":    {func(m *Message) { m.Headers = map[string]string{"X-A": strings.Repeat("x", 994)} }, Result{Outcome: Refused, Cause: "invalid header"}},
+		"path as ID":     {func(m *transport.Message) { m.ID = "../x" }, transport.Result{Outcome: transport.Refused, Cause: "invalid message ID"}},
+		"two recipients": {func(m *transport.Message) { m.To.Address = "a@a.example, b@b.example" }, transport.Result{Outcome: transport.Refused, Cause: "invalid recipient address"}},
+		"no sender":      {func(m *transport.Message) { m.From.Address = "" }, transport.Result{Outcome: transport.Refused, Cause: "invalid sender address", Systemic: true}},
+		"Bcc":            {func(m *transport.Message) { m.Headers = map[string]string{"bCC": "b@b.example"} }, transport.Result{Outcome: transport.Refused, Cause: "invalid header"}},
+		"long header":    {func(m *transport.Message) { m.Headers = map[string]string{"X-A": strings.Repeat("x", 994)} }, transport.Result{Outcome: transport.Refused, Cause: "invalid header"}},
 	} {
 		m := message()
 		test.spoil(&m)
 		pickup, _ := newPickup(t)
-		for _, transport := range []Transport{pickup, smtpAt(t, new(script).start(t)), sesAt(serveHTTP(t, sesError(500, "")))} {
-			assert.Equal(t, test.want, transport.Send(t.Context(), m), "%s through %T", name, transport)
+		for _, via := range []transport.Transport{pickup, smtpAt(t, new(script).start(t)), sesAt(serveHTTP(t, sesError(500, "")))} {
+			assert.Equal(t, test.want, via.Send(t.Context(), m), "%s through %T", name, via)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package service
+package wiring
 
 import (
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
@@ -10,15 +10,15 @@ import (
 	"github.com/belfry-notify/belfry/shared/lease"
 )
 
-func (p *parts) eraser(capture *ingest.Capture) (*erase.Eraser, error) {
-	queue, err := lease.New(lease.Config{Client: p.client, Table: p.WorkTable, Name: erase.Queue, Holder: p.holder, Term: ingest.Term, Now: p.now})
+func (p *Parts) Eraser(capture *ingest.Capture) (*erase.Eraser, error) {
+	queue, err := lease.New(lease.Config{Client: p.Client, Table: p.WorkTable, Name: erase.Queue, Holder: p.Holder, Term: ingest.Term, Now: p.Now})
 	return &erase.Eraser{
-		Queue: queue, Capture: capture, Suppressions: p.suppressions(), Log: p.log, Now: p.now,
+		Queue: queue, Capture: capture, Suppressions: p.Suppressions(), Log: p.Log, Now: p.Now,
 		Partitions: func(person wire.ID) []dynamo.Ref {
 			return []dynamo.Ref{
 				{Table: p.WorkTable, PK: mail.Partition(person)},
 				{Table: p.InboxTable, PK: string(person)},
-				{Table: p.DirectoryTable, PK: p.preferences.Ref(person).PK},
+				{Table: p.DirectoryTable, PK: p.Preferences.Ref(person).PK},
 				{Table: p.DirectoryTable, PK: live.Partition(person)},
 			}
 		},

@@ -1,4 +1,4 @@
-package transport
+package carrier
 
 import (
 	"context"
@@ -11,14 +11,16 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/belfry-notify/belfry/shared/internal/transport"
 )
 
-func newPickup(t *testing.T) (Transport, string) {
+func newPickup(t *testing.T) (transport.Transport, string) {
 	t.Helper()
 	dir := t.TempDir()
-	transport, err := NewPickup(dir)
+	via, err := NewPickup(dir)
 	require.NoError(t, err)
-	return transport, dir
+	return via, dir
 }
 
 func readMail(t *testing.T, dir string) []byte {
@@ -30,9 +32,9 @@ func readMail(t *testing.T, dir string) []byte {
 
 func TestPickupWritesOnePrivateFile(t *testing.T) {
 	t.Parallel()
-	transport, dir := newPickup(t)
+	via, dir := newPickup(t)
 
-	assert.Equal(t, Result{Outcome: Accepted, Receipt: "notice-1.eml"}, transport.Send(t.Context(), message()))
+	assert.Equal(t, transport.Result{Outcome: transport.Accepted, Receipt: "notice-1.eml"}, via.Send(t.Context(), message()))
 
 	entries, err := os.ReadDir(dir)
 	require.NoError(t, err)
@@ -45,22 +47,22 @@ func TestPickupWritesOnePrivateFile(t *testing.T) {
 
 func TestPickupNeverOverwrites(t *testing.T) {
 	t.Parallel()
-	transport, dir := newPickup(t)
-	results := make([]Result, 16)
+	via, dir := newPickup(t)
+	results := make([]transport.Result, 16)
 	var racers sync.WaitGroup
 	for i := range results {
 		m := message()
 		m.Subject = fmt.Sprint("attempt ", i)
-		racers.Go(func() { results[i] = transport.Send(t.Context(), m) })
+		racers.Go(func() { results[i] = via.Send(t.Context(), m) })
 	}
 	racers.Wait()
 
 	var accepted []string
 	for i, result := range results {
-		if result.Outcome == Accepted {
+		if result.Outcome == transport.Accepted {
 			accepted = append(accepted, fmt.Sprint("attempt ", i))
 		} else {
-			assert.Equal(t, Result{Outcome: Refused, Cause: "file already exists"}, result)
+			assert.Equal(t, transport.Result{Outcome: transport.Refused, Cause: "file already exists"}, result)
 		}
 	}
 	assert.Equal(t, []string{parse(t, readMail(t, dir)).GetHeader("Subject")}, accepted)
@@ -71,31 +73,31 @@ func TestPickupNeverOverwrites(t *testing.T) {
 
 func TestPickupFileAppearsWhole(t *testing.T) {
 	t.Parallel()
-	transport, dir := newPickup(t)
+	via, dir := newPickup(t)
 	m := message()
 	m.Text = strings.Repeat("a line of text\n", 200_000)
-	result := make(chan Result, 1)
-	go func() { result <- transport.Send(t.Context(), m) }()
+	result := make(chan transport.Result, 1)
+	go func() { result <- via.Send(t.Context(), m) }()
 
 	var firstSight os.FileInfo
 	for finished := false; firstSight == nil && !finished; {
 		finished = len(result) > 0
 		firstSight, _ = os.Stat(filepath.Join(dir, "notice-1.eml"))
 	}
-	require.Equal(t, Accepted, (<-result).Outcome)
+	require.Equal(t, transport.Accepted, (<-result).Outcome)
 	assert.Len(t, readMail(t, dir), int(firstSight.Size()))
 }
 
 func TestPickupThatCannotWrite(t *testing.T) {
 	t.Parallel()
-	transport, dir := newPickup(t)
+	via, dir := newPickup(t)
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	assert.Equal(t, Result{Outcome: Throttled, Cause: "cancelled"}, transport.Send(cancelled, message()))
+	assert.Equal(t, transport.Result{Outcome: transport.Throttled, Cause: "cancelled"}, via.Send(cancelled, message()))
 
 	require.NoError(t, os.Remove(dir), "the directory is still empty")
-	assert.Equal(t, Result{Outcome: Refused, Cause: "cannot write to the pickup directory: no such file or directory", Systemic: true},
-		transport.Send(t.Context(), message()))
+	assert.Equal(t, transport.Result{Outcome: transport.Refused, Cause: "cannot write to the pickup directory: no such file or directory", Systemic: true},
+		via.Send(t.Context(), message()))
 	assert.NoDirExists(t, dir)
 }
 

@@ -1,4 +1,4 @@
-package transport
+package carrier
 
 import (
 	"bytes"
@@ -13,17 +13,19 @@ import (
 	"github.com/wneessen/go-mail"
 
 	"github.com/belfry-notify/belfry/shared/internal/address"
+	"github.com/belfry-notify/belfry/shared/internal/transport"
 )
 
 const (
 	// maxLine is the longest line that RFC 5322 allows.
 	maxLine = 998
+	maxID   = 200
 	// wordBytes is what fits in an encoded word that shares a line with "Subject: ".
 	wordBytes = 36
 )
 
 var (
-	messageID   = regexp.MustCompile(`^[a-z0-9-]{1,200}$`)
+	messageID   = regexp.MustCompile(`^[a-z0-9-]+$`)
 	headerName  = regexp.MustCompile(`^[A-Za-z0-9-]+$`)
 	headerValue = regexp.MustCompile(`^[ -~]+$`)
 	// ownHeader matches what compose sets itself, and what would add a recipient.
@@ -41,8 +43,8 @@ type envelope struct {
 
 // compose builds the MIME message that every transport sends. Its errors are
 // fixed phrases, fit to be a Result's cause.
-func compose(m Message) (envelope, error) {
-	if !messageID.MatchString(m.ID) {
+func compose(m transport.Message) (envelope, error) {
+	if len(m.ID) > maxID || !messageID.MatchString(m.ID) {
 		return envelope{}, errors.New("invalid message ID")
 	}
 	from, err := address.Parse(m.From.Address)
@@ -85,8 +87,8 @@ func compose(m Message) (envelope, error) {
 var errSender = errors.New("invalid sender address")
 
 // uncomposable is the result of a message that compose refused.
-func uncomposable(err error) Result {
-	return Result{Outcome: Refused, Cause: err.Error(), Systemic: errors.Is(err, errSender)}
+func uncomposable(err error) transport.Result {
+	return transport.Result{Outcome: transport.Refused, Cause: err.Error(), Systemic: errors.Is(err, errSender)}
 }
 
 func mailbox(name, addr string) string {

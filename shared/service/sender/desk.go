@@ -1,4 +1,4 @@
-package service
+package sender
 
 import (
 	"cmp"
@@ -14,10 +14,12 @@ import (
 
 	"github.com/caarlos0/env/v11"
 
+	"github.com/belfry-notify/belfry/shared/internal/carrier"
 	"github.com/belfry-notify/belfry/shared/internal/config"
 	"github.com/belfry-notify/belfry/shared/internal/ingest"
 	"github.com/belfry-notify/belfry/shared/internal/notice"
-	"github.com/belfry-notify/belfry/shared/internal/transport"
+	"github.com/belfry-notify/belfry/shared/internal/wiring"
+	"github.com/belfry-notify/belfry/shared/service"
 )
 
 // A pickup file needs a From line, even where no sender was ever configured.
@@ -29,7 +31,7 @@ var ErrUsage = errors.New("cannot do that")
 // Desk is an operator's way to the owed security notices. It goes straight to
 // the tables, so it works when every function is down.
 type Desk struct {
-	p       *parts
+	p       *wiring.Parts
 	capture *ingest.Capture
 
 	mu      sync.Mutex
@@ -37,20 +39,20 @@ type Desk struct {
 }
 
 // OpenDesk needs only the tables' names, and calls nothing yet.
-func OpenDesk(ctx context.Context, o Options) (*Desk, error) {
+func OpenDesk(ctx context.Context, o service.Options) (*Desk, error) {
 	if o.Env = maps.Clone(o.Env); o.Env == nil {
 		o.Env = env.ToMap(os.Environ())
 	}
 	// What the deployment's runner needs, the desk does not.
 	o.Env[config.Prefix+"NOTICES_RUNNER"] = config.RunnerNone
-	p, err := assemble(ctx, o)
+	p, err := wiring.Assemble(ctx, o)
 	if err != nil {
 		return nil, err
 	}
-	p.runAs("verb")
+	p.RunAs("verb")
 	p.Sender = cmp.Or(p.Sender, placeholderSender)
 	d := &Desk{p: p}
-	d.capture, err = p.capture(func(_ context.Context, ids []string) {
+	d.capture, err = p.Capture(func(_ context.Context, ids []string) {
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		d.adopted = append(d.adopted, ids...)
@@ -115,11 +117,11 @@ func (d *Desk) Deliver(ctx context.Context, dir, contact string) ([]DeliveredNot
 	if strings.TrimSpace(contact) == "" {
 		return nil, fmt.Errorf("%w: every notice must say whom to contact", ErrUsage)
 	}
-	pickup, err := transport.NewPickup(dir)
+	pickup, err := carrier.NewPickup(dir)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUsage, err)
 	}
-	relay, err := d.p.relay(pickup)
+	relay, err := newRelay(d.p, pickup)
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package transport
+package carrier
 
 import (
 	"fmt"
@@ -8,14 +8,16 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/belfry-notify/belfry/shared/internal/transport"
 )
 
 func TestG9NoResultHoldsTheAddress(t *testing.T) {
 	t.Parallel()
 	m := message()
-	check := func(transport Transport, m Message) {
+	check := func(via transport.Transport, m transport.Message) {
 		t.Helper()
-		result := transport.Send(t.Context(), m)
+		result := via.Send(t.Context(), m)
 		assert.NotEmpty(t, result.Cause+result.Receipt)
 		assert.NotRegexp(t, "lovelace|analytical|@", fmt.Sprintf("%+v", result))
 	}

@@ -1,4 +1,4 @@
-package transport
+package carrier
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/belfry-notify/belfry/internal/mailpit"
+	"github.com/belfry-notify/belfry/shared/internal/transport"
 )
 
 func TestSMTPAgainstMailpit(t *testing.T) {
@@ -19,19 +20,19 @@ func TestSMTPAgainstMailpit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			server := mailpit.Start(t, security)
-			as := func(user *url.Userinfo) Transport {
+			as := func(user *url.Userinfo) transport.Transport {
 				u := server.URL
 				u.User = user
-				transport := smtpAt(t, u.String())
-				transport.tls.RootCAs = server.Roots
-				transport.plainOK = security == mailpit.Plain // otherwise as strict as with a remote host
-				return transport
+				via := smtpAt(t, u.String())
+				via.tls.RootCAs = server.Roots
+				via.plainOK = security == mailpit.Plain // otherwise as strict as with a remote host
+				return via
 			}
 			m := message()
-			m.To, m.Subject, m.Text = Mailbox{"山田 太郎", "taro@bücher.example"}, "R&D <b> O'Neil: ПИН", "one\r\n.\r\n.two\r\n"
+			m.To, m.Subject, m.Text = transport.Mailbox{Name: "山田 太郎", Address: "taro@bücher.example"}, "R&D <b> O'Neil: ПИН", "one\r\n.\r\n.two\r\n"
 
-			assert.Equal(t, Result{Outcome: Refused, Cause: "SMTP AUTH: 535", Systemic: true}, as(url.UserPassword("belfry", "wrong")).Send(t.Context(), m))
-			assert.Equal(t, Result{Outcome: Refused, Cause: "SMTP MAIL FROM: 530", Systemic: true}, as(nil).Send(t.Context(), m))
+			assert.Equal(t, transport.Result{Outcome: transport.Refused, Cause: "SMTP AUTH: 535", Systemic: true}, as(url.UserPassword("belfry", "wrong")).Send(t.Context(), m))
+			assert.Equal(t, transport.Result{Outcome: transport.Refused, Cause: "SMTP MAIL FROM: 530", Systemic: true}, as(nil).Send(t.Context(), m))
 			if security != mailpit.Plain {
 				untrusting := smtpAt(t, server.URL.String()).Send(t.Context(), m)
 				assert.True(t, untrusting.Systemic)
@@ -39,11 +40,11 @@ func TestSMTPAgainstMailpit(t *testing.T) {
 			}
 			require.Empty(t, server.Messages(t))
 
-			require.Equal(t, Result{Outcome: Accepted, Receipt: m.ID}, as(server.URL.User).Send(t.Context(), m))
+			require.Equal(t, transport.Result{Outcome: transport.Accepted, Receipt: m.ID}, as(server.URL.User).Send(t.Context(), m))
 			received := server.Messages(t)
 			require.Len(t, received, 1)
 			parsed := parse(t, received[0])
-			assert.Equal(t, Mailbox{"山田 太郎", "taro@xn--bcher-kva.example"}, mailboxIn(t, parsed, "To"))
+			assert.Equal(t, transport.Mailbox{Name: "山田 太郎", Address: "taro@xn--bcher-kva.example"}, mailboxIn(t, parsed, "To"))
 			assert.Equal(t, m.Subject, parsed.GetHeader("Subject"))
 			assert.Equal(t, m.Text, parsed.Text)
 		})
@@ -54,28 +55,28 @@ func TestSMTPRepliesAreClassified(t *testing.T) {
 	t.Parallel()
 	for _, test := range []struct {
 		command, reply string
-		want           Result
+		want           transport.Result
 	}{
-		{"", "421 busy", Result{Outcome: Throttled, Cause: "SMTP connect: 421"}},
-		{"", "554 no service", Result{Outcome: Refused, Cause: "SMTP connect: 554", Systemic: true}},
-		{"", hangUp, Result{Outcome: Throttled, Cause: "SMTP connect: connection failed"}},
-		{"", silence, Result{Outcome: Throttled, Cause: "SMTP connect: connection failed"}},
-		{"EHLO", "250-hello\r\n250 AUTH GSSAPI", Result{Outcome: Refused, Cause: "SMTP AUTH: not offered by the server", Systemic: true}},
-		{"AUTH", "454 try later", Result{Outcome: Throttled, Cause: "SMTP AUTH: 454"}},
-		{"MAIL", "451 try later", Result{Outcome: Throttled, Cause: "SMTP MAIL FROM: 451"}},
-		{"MAIL", "553 not your address", Result{Outcome: Refused, Cause: "SMTP MAIL FROM: 553", Systemic: true}},
-		{"RCPT", "450 greylisted", Result{Outcome: Throttled, Cause: "SMTP RCPT TO: 450"}},
-		{"RCPT", "550 no such user", Result{Outcome: Refused, Cause: "SMTP RCPT TO: 550"}},
-		{"RCPT", "530 sign in first", Result{Outcome: Refused, Cause: "SMTP RCPT TO: 530", Systemic: true}},
-		{"DATA", "554 no", Result{Outcome: Refused, Cause: "SMTP DATA: 554"}},
-		{"DATA", hangUp, Result{Outcome: Throttled, Cause: "SMTP DATA: connection failed"}},
-		{".", "452 disk full", Result{Outcome: Throttled, Cause: "SMTP end of data: 452"}},
-		{".", "554 spam", Result{Outcome: Refused, Cause: "SMTP end of data: 554"}},
-		{".", hangUp, Result{Outcome: Unknown, Cause: "SMTP end of data: no answer"}},
-		{".", silence, Result{Outcome: Unknown, Cause: "SMTP end of data: no answer"}},
-		{".", "gibberish", Result{Outcome: Unknown, Cause: "SMTP end of data: no answer"}},
-		{"QUIT", hangUp, Result{Outcome: Accepted, Receipt: "notice-1"}},
-		{"QUIT", silence, Result{Outcome: Accepted, Receipt: "notice-1"}},
+		{"", "421 busy", transport.Result{Outcome: transport.Throttled, Cause: "SMTP connect: 421"}},
+		{"", "554 no service", transport.Result{Outcome: transport.Refused, Cause: "SMTP connect: 554", Systemic: true}},
+		{"", hangUp, transport.Result{Outcome: transport.Throttled, Cause: "SMTP connect: connection failed"}},
+		{"", silence, transport.Result{Outcome: transport.Throttled, Cause: "SMTP connect: connection failed"}},
+		{"EHLO", "250-hello\r\n250 AUTH GSSAPI", transport.Result{Outcome: transport.Refused, Cause: "SMTP AUTH: not offered by the server", Systemic: true}},
+		{"AUTH", "454 try later", transport.Result{Outcome: transport.Throttled, Cause: "SMTP AUTH: 454"}},
+		{"MAIL", "451 try later", transport.Result{Outcome: transport.Throttled, Cause: "SMTP MAIL FROM: 451"}},
+		{"MAIL", "553 not your address", transport.Result{Outcome: transport.Refused, Cause: "SMTP MAIL FROM: 553", Systemic: true}},
+		{"RCPT", "450 greylisted", transport.Result{Outcome: transport.Throttled, Cause: "SMTP RCPT TO: 450"}},
+		{"RCPT", "550 no such user", transport.Result{Outcome: transport.Refused, Cause: "SMTP RCPT TO: 550"}},
+		{"RCPT", "530 sign in first", transport.Result{Outcome: transport.Refused, Cause: "SMTP RCPT TO: 530", Systemic: true}},
+		{"DATA", "554 no", transport.Result{Outcome: transport.Refused, Cause: "SMTP DATA: 554"}},
+		{"DATA", hangUp, transport.Result{Outcome: transport.Throttled, Cause: "SMTP DATA: connection failed"}},
+		{".", "452 disk full", transport.Result{Outcome: transport.Throttled, Cause: "SMTP end of data: 452"}},
+		{".", "554 spam", transport.Result{Outcome: transport.Refused, Cause: "SMTP end of data: 554"}},
+		{".", hangUp, transport.Result{Outcome: transport.Unknown, Cause: "SMTP end of data: no answer"}},
+		{".", silence, transport.Result{Outcome: transport.Unknown, Cause: "SMTP end of data: no answer"}},
+		{".", "gibberish", transport.Result{Outcome: transport.Unknown, Cause: "SMTP end of data: no answer"}},
+		{"QUIT", hangUp, transport.Result{Outcome: transport.Accepted, Receipt: "notice-1"}},
+		{"QUIT", silence, transport.Result{Outcome: transport.Accepted, Receipt: "notice-1"}},
 	} {
 		ctx, timeOut := context.WithCancel(t.Context())
 		server := &script{replies: map[string]string{test.command: test.reply}, onSilence: timeOut}
@@ -88,21 +89,21 @@ func TestSMTPThatCannotConnect(t *testing.T) {
 	t.Parallel()
 	closed := httptest.NewServer(nil)
 	closed.Close()
-	assert.Equal(t, Result{Outcome: Throttled, Cause: "SMTP connect: connection failed"},
+	assert.Equal(t, transport.Result{Outcome: transport.Throttled, Cause: "SMTP connect: connection failed"},
 		smtpAt(t, "smtp://"+closed.Listener.Addr().String()).Send(t.Context(), message()))
 
 	wrongScheme := strings.Replace(new(script).start(t), "smtp:", "smtps:", 1)
-	assert.Equal(t, Result{Outcome: Refused, Cause: "SMTP connect: the port does not speak TLS", Systemic: true},
+	assert.Equal(t, transport.Result{Outcome: transport.Refused, Cause: "SMTP connect: the port does not speak TLS", Systemic: true},
 		smtpAt(t, wrongScheme).Send(t.Context(), message()))
 }
 
 func TestSMTPSendsNothingInTheClearToARemoteHost(t *testing.T) {
 	t.Parallel()
 	server := new(script)
-	transport := smtpAt(t, server.start(t))
-	transport.plainOK = false
+	via := smtpAt(t, server.start(t))
+	via.plainOK = false
 
-	assert.Equal(t, Result{Outcome: Refused, Cause: "SMTP STARTTLS: not offered by the server", Systemic: true}, transport.Send(t.Context(), message()))
+	assert.Equal(t, transport.Result{Outcome: transport.Refused, Cause: "SMTP STARTTLS: not offered by the server", Systemic: true}, via.Send(t.Context(), message()))
 	assert.Equal(t, []string{"EHLO acme.example"}, server.transcript())
 }
 
@@ -111,7 +112,7 @@ func TestSMTPConversationWithLogin(t *testing.T) {
 	const user, secret = "dXNlcg==", "c2VjcmV0" // base64
 	server := &script{replies: map[string]string{"EHLO": "250-hello\r\n250 AUTH LOGIN", "AUTH": "334 VXNlcm5hbWU6", user: "334 UGFzc3dvcmQ6", secret: "235 ok"}}
 
-	assert.Equal(t, Accepted, smtpAt(t, server.start(t)).Send(t.Context(), message()).Outcome)
+	assert.Equal(t, transport.Accepted, smtpAt(t, server.start(t)).Send(t.Context(), message()).Outcome)
 	assert.Equal(t, []string{
 		"EHLO acme.example", "AUTH LOGIN", user, secret,
 		"MAIL FROM:<security@acme.example>", "RCPT TO:<lovelace@analytical.example>", "DATA", ".", "QUIT",

@@ -1,4 +1,4 @@
-package transport
+package carrier
 
 import (
 	"context"
@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/belfry-notify/belfry/internal/testbed"
+	"github.com/belfry-notify/belfry/shared/internal/transport"
 )
 
 func TestSESDeliversToTheEmulator(t *testing.T) {
@@ -27,7 +28,7 @@ func TestSESDeliversToTheEmulator(t *testing.T) {
 	require.NoError(t, err)
 
 	result := NewSES(cfg, "").Send(t.Context(), message())
-	require.Equal(t, Accepted, result.Outcome, result.Cause)
+	require.Equal(t, transport.Accepted, result.Outcome, result.Cause)
 
 	response, err := http.Get(testbed.Emulator().URL + "/_ministack/ses/messages")
 	require.NoError(t, err)
@@ -47,7 +48,7 @@ func TestSESDeliversToTheEmulator(t *testing.T) {
 func TestSESRequest(t *testing.T) {
 	t.Parallel()
 	bodies := make(chan []byte, 1)
-	transport := sesAt(serveHTTP(t, func(w http.ResponseWriter, r *http.Request) {
+	via := sesAt(serveHTTP(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		bodies <- body
 		_, _ = w.Write([]byte(`{"MessageId": "0100-abc"}`))
@@ -56,7 +57,7 @@ func TestSESRequest(t *testing.T) {
 	m.To.Address = "ada@bücher.example"
 	m.Tags = map[string]string{"notice": "notice-1", "kind": "pin.changé", "scope": "", "long": strings.Repeat("x", 300)}
 
-	require.Equal(t, Result{Outcome: Accepted, Receipt: "0100-abc"}, transport.Send(t.Context(), m))
+	require.Equal(t, transport.Result{Outcome: transport.Accepted, Receipt: "0100-abc"}, via.Send(t.Context(), m))
 
 	type tag struct{ Name, Value string }
 	var request struct {
@@ -77,42 +78,42 @@ func TestSESErrorsAreClassifiedAfterOneAttempt(t *testing.T) {
 	for _, test := range []struct {
 		status   int
 		code     string
-		outcome  Outcome
+		outcome  transport.Outcome
 		systemic bool
 		cause    string // if not the code
 	}{
-		{400, "BadRequestException", Refused, false, ""},
-		{400, "MessageRejected", Refused, false, ""},
-		{400, "AccountSuspendedException", Refused, true, ""},
-		{400, "SendingPausedException", Refused, true, ""},
-		{400, "MailFromDomainNotVerifiedException", Refused, true, ""},
-		{404, "NotFoundException", Refused, true, ""},
-		{403, "AccessDeniedException", Refused, true, ""},
-		{403, "UnrecognizedClientException", Refused, true, ""},
-		{403, "InvalidSignatureException", Refused, true, ""},
-		{403, "ExpiredTokenException", Refused, true, ""},
-		{429, "TooManyRequestsException", Throttled, false, ""},
-		{400, "LimitExceededException", Throttled, false, ""},
-		{400, "ThrottlingException", Throttled, false, ""},
-		{400, "Throttling", Throttled, false, ""},
-		{400, "Novel", Refused, false, "HTTP 400"},
-		{403, "Novel", Refused, true, "HTTP 403"},
-		{429, "", Throttled, false, "HTTP 429"},
-		{408, "RequestTimeoutException", Unknown, false, "HTTP 408"},
-		{500, "InternalFailure", Unknown, false, "HTTP 500"},
-		{503, "Throttling", Unknown, false, "HTTP 503"},
-		{200, "", Unknown, false, "no answer"},
+		{400, "BadRequestException", transport.Refused, false, ""},
+		{400, "MessageRejected", transport.Refused, false, ""},
+		{400, "AccountSuspendedException", transport.Refused, true, ""},
+		{400, "SendingPausedException", transport.Refused, true, ""},
+		{400, "MailFromDomainNotVerifiedException", transport.Refused, true, ""},
+		{404, "NotFoundException", transport.Refused, true, ""},
+		{403, "AccessDeniedException", transport.Refused, true, ""},
+		{403, "UnrecognizedClientException", transport.Refused, true, ""},
+		{403, "InvalidSignatureException", transport.Refused, true, ""},
+		{403, "ExpiredTokenException", transport.Refused, true, ""},
+		{429, "TooManyRequestsException", transport.Throttled, false, ""},
+		{400, "LimitExceededException", transport.Throttled, false, ""},
+		{400, "ThrottlingException", transport.Throttled, false, ""},
+		{400, "Throttling", transport.Throttled, false, ""},
+		{400, "Novel", transport.Refused, false, "HTTP 400"},
+		{403, "Novel", transport.Refused, true, "HTTP 403"},
+		{429, "", transport.Throttled, false, "HTTP 429"},
+		{408, "RequestTimeoutException", transport.Unknown, false, "HTTP 408"},
+		{500, "InternalFailure", transport.Unknown, false, "HTTP 500"},
+		{503, "Throttling", transport.Unknown, false, "HTTP 503"},
+		{200, "", transport.Unknown, false, "no answer"},
 	} {
 		var calls atomic.Int32
-		transport := sesAt(serveHTTP(t, func(w http.ResponseWriter, r *http.Request) {
+		via := sesAt(serveHTTP(t, func(w http.ResponseWriter, r *http.Request) {
 			calls.Add(1)
 			sesError(test.status, test.code)(w, r)
 		}))
-		want := Result{Outcome: test.outcome, Systemic: test.systemic, Cause: test.cause}
+		want := transport.Result{Outcome: test.outcome, Systemic: test.systemic, Cause: test.cause}
 		if want.Cause == "" {
 			want.Cause = test.code
 		}
-		assert.Equal(t, want, transport.Send(t.Context(), message()))
+		assert.Equal(t, want, via.Send(t.Context(), message()))
 		assert.EqualValues(t, 1, calls.Load(), want.Cause)
 	}
 }
@@ -124,7 +125,7 @@ func TestSESWithoutAnAnswerIsUnknown(t *testing.T) {
 		calls.Add(1)
 		panic(http.ErrAbortHandler)
 	}))
-	assert.Equal(t, Result{Outcome: Unknown, Cause: "no answer"}, dropped.Send(t.Context(), message()))
+	assert.Equal(t, transport.Result{Outcome: transport.Unknown, Cause: "no answer"}, dropped.Send(t.Context(), message()))
 	assert.EqualValues(t, 1, calls.Load())
 
 	ctx, timeOut := context.WithCancel(t.Context())
@@ -134,7 +135,7 @@ func TestSESWithoutAnAnswerIsUnknown(t *testing.T) {
 		timeOut()
 		<-r.Context().Done()
 	}))
-	assert.Equal(t, Result{Outcome: Unknown, Cause: "no answer"}, silent.Send(ctx, message()))
+	assert.Equal(t, transport.Result{Outcome: transport.Unknown, Cause: "no answer"}, silent.Send(ctx, message()))
 }
 
 func TestSESNeverReachedSentNothing(t *testing.T) {
@@ -142,22 +143,22 @@ func TestSESNeverReachedSentNothing(t *testing.T) {
 	never := func(http.ResponseWriter, *http.Request) { t.Error("the request arrived") }
 	closed := httptest.NewServer(http.HandlerFunc(never))
 	closed.Close()
-	assert.Equal(t, Result{Outcome: Throttled, Cause: "cannot connect"}, sesAt(closed.URL).Send(t.Context(), message()))
+	assert.Equal(t, transport.Result{Outcome: transport.Throttled, Cause: "cannot connect"}, sesAt(closed.URL).Send(t.Context(), message()))
 
 	untrusted := httptest.NewUnstartedServer(http.HandlerFunc(never))
 	untrusted.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
 	untrusted.StartTLS()
 	defer untrusted.Close()
-	assert.Equal(t, Result{Outcome: Throttled, Cause: "cannot connect"}, sesAt(untrusted.URL).Send(t.Context(), message()))
+	assert.Equal(t, transport.Result{Outcome: transport.Throttled, Cause: "cannot connect"}, sesAt(untrusted.URL).Send(t.Context(), message()))
 
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	assert.Equal(t, Throttled, sesAt(serveHTTP(t, never)).Send(cancelled, message()).Outcome)
+	assert.Equal(t, transport.Throttled, sesAt(serveHTTP(t, never)).Send(cancelled, message()).Outcome)
 
 	anonymous := sesAt(serveHTTP(t, never), func(cfg *aws.Config) {
 		cfg.Credentials = aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) { return aws.Credentials{}, errors.New("none") })
 	})
-	assert.Equal(t, Result{Outcome: Refused, Cause: "no AWS credentials or region", Systemic: true}, anonymous.Send(t.Context(), message()))
+	assert.Equal(t, transport.Result{Outcome: transport.Refused, Cause: "no AWS credentials or region", Systemic: true}, anonymous.Send(t.Context(), message()))
 }
 
 type httpClientFunc func(*http.Request) (*http.Response, error)

@@ -1,4 +1,4 @@
-package service
+package wiring
 
 import (
 	"context"
@@ -9,16 +9,16 @@ import (
 	"github.com/belfry-notify/belfry/shared/lease"
 )
 
-func (p *parts) meter() metric.Meter { return metric.Meter{Log: p.log, Deployment: p.WorkTable} }
+func (p *Parts) Meter() metric.Meter { return metric.Meter{Log: p.Log, Deployment: p.WorkTable} }
 
-func (p *parts) monitor(eraser *erase.Eraser) *ops.Monitor {
+func (p *Parts) Monitor(eraser *erase.Eraser) *ops.Monitor {
 	capture := eraser.Capture
 	fresh, retries := capture.Deliver.Notices.Queues()
-	m := &ops.Monitor{Now: p.now, Queues: map[string]*lease.Queue{
+	m := &ops.Monitor{Now: p.Now, Queues: map[string]*lease.Queue{
 		"intake": capture.Queue, "notice": fresh, "notice-retry": retries, "fanout": capture.Fanout.Queue,
-		"mail": p.ledger.Outbox, "digest": p.ledger.Pile, erase.Queue: eraser.Queue,
+		"mail": p.Ledger.Outbox, "digest": p.Ledger.Pile, erase.Queue: eraser.Queue,
 	}}
-	if !p.sendsMail() {
+	if !p.SendsMail() {
 		m.Resting = append(m.Resting, "mail", "digest")
 	}
 	if !p.Inbox {
@@ -27,17 +27,17 @@ func (p *parts) monitor(eraser *erase.Eraser) *ops.Monitor {
 	return m
 }
 
-// measure writes the metrics that the alarms watch. The sweep does it, so that
+// Measure writes the metrics that the alarms watch. The sweep does it, so that
 // they rise when the function that should do the work has stopped.
-func (p *parts) measure(ctx context.Context, eraser *erase.Eraser) error {
+func (p *Parts) Measure(ctx context.Context, eraser *erase.Eraser) error {
 	owed, err := eraser.Capture.Deliver.Notices.OldestOwed(ctx)
 	if err != nil {
 		return err
 	}
-	p.meter().Age(ctx, metric.OldestOwedNotice, owed)
-	overdue, err := p.monitor(eraser).Overdue(ctx)
+	p.Meter().Age(ctx, metric.OldestOwedNotice, owed)
+	overdue, err := p.Monitor(eraser).Overdue(ctx)
 	if err == nil {
-		p.meter().Age(ctx, metric.OldestDueWork, overdue)
+		p.Meter().Age(ctx, metric.OldestDueWork, overdue)
 	}
 	return err
 }

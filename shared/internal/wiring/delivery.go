@@ -1,0 +1,82 @@
+package wiring
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/aws/aws-lambda-go/lambdacontext"
+
+	"github.com/belfry-notify/belfry/shared/internal/deliver"
+	"github.com/belfry-notify/belfry/shared/internal/fanout"
+	"github.com/belfry-notify/belfry/shared/internal/ingest"
+	"github.com/belfry-notify/belfry/shared/internal/intake"
+	"github.com/belfry-notify/belfry/shared/internal/live"
+	"github.com/belfry-notify/belfry/shared/internal/mail"
+	"github.com/belfry-notify/belfry/shared/internal/notice"
+	"github.com/belfry-notify/belfry/shared/lease"
+	"github.com/belfry-notify/belfry/shared/selector"
+)
+
+func (p *Parts) Capture(wakeNotices func(context.Context, []string)) (*ingest.Capture, error) {
+	queue, err := lease.New(lease.Config{
+		Client: p.Client, Table: p.IntakeTable, Key: []string{"id"}, Name: intake.Queue, Shards: intake.Shards,
+		Holder: p.Holder, Term: ingest.Term, Now: p.Now,
+	})
+	if err != nil {
+		return nil, err
+	}
+	planner, err := p.planner()
+	if err != nil {
+		return nil, err
+	}
+	deliverer, err := p.deliverer()
+	return &ingest.Capture{
+		Queue: queue, Table: p.IntakeTable, Events: p.Events, Kinds: p.Kinds, Recipients: p.Recipients, Scopes: p.Scopes, Commands: p.Commands,
+		Deliver: deliverer, Fanout: planner, WakeFanout: p.Waker(fanout.Queue, p.FanoutFunction),
+		InboxOff: !bool(p.Inbox), WakeNotices: wakeNotices, Log: p.Log, Now: p.Now,
+	}, err
+}
+
+func (p *Parts) Expander(selectors map[string]selector.Selector) (*fanout.Expander, error) {
+	planner, err := p.planner()
+	if err != nil {
+		return nil, err
+	}
+	deliverer, err := p.deliverer()
+	if err != nil {
+		return nil, err
+	}
+	deliverer.Writers = deliver.NewWriters()
+	return &fanout.Expander{
+		Directory: planner.Directory, Events: p.Events, Kinds: p.Kinds, Deliver: deliverer, Selectors: selectors,
+		Queue: planner.Queue, Slots: p.FanoutSlots, Rate: p.FanoutRate, InboxOff: !bool(p.Inbox),
+		// A template cannot put a function's name in its own settings.
+		Wake: p.Waker(fanout.Queue, cmp.Or(p.FanoutFunction, lambdacontext.FunctionName)),
+		Log:  p.Log, Now: p.Now,
+	}, nil
+}
+
+func (p *Parts) planner() (*fanout.Planner, error) {
+	queue, err := lease.New(lease.Config{Client: p.Client, Table: p.WorkTable, Name: fanout.Queue, Holder: p.Holder, Term: fanout.Term, Now: p.Now})
+	return &fanout.Planner{
+		Directory: fanout.Directory{Recipients: p.Recipients, Scopes: p.Scopes},
+		Events:    p.Events, Queue: queue, Slots: p.FanoutSlots, Now: p.Now,
+	}, err
+}
+
+func (p *Parts) deliverer() (*deliver.Deliverer, error) {
+	notices, err := notice.NewStore(p.Client, p.Settings, p.Holder, p.Now)
+	d := &deliver.Deliverer{DB: p.DB, Events: p.Events, Rows: p.rows, Notices: notices, Recipients: p.Recipients, Scopes: p.Scopes}
+	if p.Email {
+		admission := &mail.Admission{Ledger: p.Ledger, Preferences: p.Preferences, Wake: func(context.Context, []string) {}}
+		if p.SendsMail() {
+			admission.Wake = p.Waker("mailer", p.MailerFunction)
+		}
+		d.Mail = admission
+	}
+	return d, err
+}
+
+func (p *Parts) Hub() *live.Hub {
+	return &live.Hub{DB: p.DB, Table: p.DirectoryTable, Post: live.Gateway{Endpoint: p.LiveEndpoint, AWS: p.AWS}.Post, Log: p.Log, Now: p.Now}
+}

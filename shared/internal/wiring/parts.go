@@ -1,0 +1,129 @@
+// Package wiring builds the stores and workers from the settings, for the
+// handlers in package service and the packages below it.
+package wiring
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	awsconfig "github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+
+	"github.com/belfry-notify/belfry/shared/internal/config"
+	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/event"
+	"github.com/belfry-notify/belfry/shared/internal/inbox"
+	"github.com/belfry-notify/belfry/shared/internal/ingest"
+	"github.com/belfry-notify/belfry/shared/internal/kind"
+	"github.com/belfry-notify/belfry/shared/internal/mail"
+	"github.com/belfry-notify/belfry/shared/internal/preference"
+	"github.com/belfry-notify/belfry/shared/internal/recipient"
+	"github.com/belfry-notify/belfry/shared/internal/scope"
+	"github.com/belfry-notify/belfry/shared/lease"
+)
+
+// Options say where a handler runs. The zero value is a Lambda function.
+type Options struct {
+	// Env holds the BELFRY_ settings. Nil is the process's environment.
+	Env map[string]string
+	// AWS defaults to the SDK's default configuration.
+	AWS *aws.Config
+	// Now defaults to time.Now.
+	Now func() time.Time
+	// Log defaults to JSON on standard error.
+	Log *slog.Logger
+	// Wake starts the handler that a Tick names, without waiting for it. Setting
+	// it makes this process the "local" runner. Nil invokes the deployed function.
+	Wake func(Tick)
+}
+
+// Parts are what every handler is built from. Making them calls nothing.
+type Parts struct {
+	*config.Settings
+	AWS    aws.Config
+	Client *dynamodb.Client
+	DB     *dynamo.DB
+	Now    func() time.Time
+	Log    *slog.Logger
+	wake   func(Tick)
+	// Role is "function", "local" or "verb", and starts the holder's name.
+	Role, Holder string
+
+	Events      *event.Store
+	Kinds       *kind.Store
+	Recipients  *recipient.Store
+	Scopes      *scope.Store
+	rows        *inbox.Rows
+	Inboxes     *inbox.Inbox
+	Commands    *ingest.Commands
+	Ledger      *mail.Ledger
+	Preferences *preference.Store
+}
+
+// Assemble reads the settings.
+func Assemble(ctx context.Context, o Options) (*Parts, error) {
+	settings, err := config.Load(o.Env)
+	if err != nil {
+		return nil, err
+	}
+	if o.AWS == nil {
+		cfg, err := awsconfig.LoadDefaultConfig(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("load the AWS configuration: %w", err)
+		}
+		o.AWS = &cfg
+	}
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	if o.Log == nil {
+		o.Log = JSONLog(settings.LogLevel)
+	}
+	p := &Parts{Settings: settings, AWS: *o.AWS, Client: dynamodb.NewFromConfig(*o.AWS, keepConnections), Log: o.Log, wake: o.Wake}
+	p.Now = func() time.Time { return o.Now().UTC() }
+	p.RunAs(config.RunnerFunction)
+	if o.Wake != nil {
+		p.RunAs(config.RunnerLocal)
+	}
+
+	retention := time.Duration(p.Retention)
+	p.DB = dynamo.New(p.Client)
+	p.Events = &event.Store{DB: p.DB, Table: p.WorkTable, Retention: retention, Now: p.Now}
+	p.Kinds = &kind.Store{DB: p.DB, Table: p.DirectoryTable, Now: p.Now}
+	p.Recipients = &recipient.Store{DB: p.DB, Table: p.DirectoryTable, Now: p.Now}
+	p.Scopes = &scope.Store{DB: p.DB, Table: p.DirectoryTable}
+	p.rows = &inbox.Rows{DB: p.DB, Table: p.InboxTable, Retention: retention, Now: p.Now}
+	p.Commands = &ingest.Commands{Events: p.Events, Rows: p.rows, Now: p.Now}
+	p.Inboxes = &inbox.Inbox{Rows: p.rows, Events: p.Events, Kinds: p.Kinds, Scopes: p.Scopes, Recipients: p.Recipients, Off: !bool(p.Inbox), Now: p.Now}
+	p.Ledger, err = mail.NewLedger(p.Client, p.WorkTable, p.Holder, retention, p.Now)
+	p.Preferences = &preference.Store{DB: p.DB, Table: p.DirectoryTable, Replan: p.Ledger.Replan, Now: p.Now}
+	return p, err
+}
+
+// keepConnections spares a handshake for each parallel call beyond the SDK's ten.
+func keepConnections(o *dynamodb.Options) {
+	if client, ok := o.HTTPClient.(*awshttp.BuildableClient); ok {
+		o.HTTPClient = client.WithTransportOptions(func(t *http.Transport) { t.MaxIdleConnsPerHost = 2 * dynamo.Parallelism })
+	}
+}
+
+func (p *Parts) RunAs(role string) { p.Role, p.Holder = role, lease.HolderName(role) }
+
+// Logged logs a handler's error, once, on its way out.
+func (p *Parts) Logged(ctx context.Context, message string, err error) error {
+	if err != nil {
+		p.Log.ErrorContext(ctx, message, "error", err)
+	}
+	return err
+}
+
+// JSONLog writes to standard error.
+func JSONLog(level slog.Level) *slog.Logger {
+	return slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+}

@@ -1,0 +1,46 @@
+package wiring
+
+import (
+	"context"
+	"encoding/json"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
+)
+
+const (
+	wakeTimeout = 2 * time.Second
+	// maxWoken keeps a wake-up small. The index finds the rest.
+	maxWoken = 500
+)
+
+// Tick starts a worker: empty from its schedule, and with new work from a wake-up.
+type Tick struct {
+	// Job names the worker to wake: "notices", "fanout" or "mailer".
+	Job string `json:"job,omitempty"`
+	// Work names rows that are too new for the due index to show.
+	Work []string `json:"work,omitempty"`
+}
+
+// Waker returns the way to start a job ahead of its schedule. A wake-up only
+// makes things fast, so one that fails is logged and no more.
+func (p *Parts) Waker(job, function string) func(ctx context.Context, work []string) {
+	client := sync.OnceValue(func() *lambda.Client { return lambda.NewFromConfig(p.AWS) })
+	return func(ctx context.Context, work []string) {
+		tick := Tick{Job: job, Work: work[:min(len(work), maxWoken)]}
+		switch {
+		case p.wake != nil:
+			p.wake(tick)
+		case function != "":
+			ctx, cancel := context.WithTimeout(ctx, wakeTimeout)
+			defer cancel()
+			payload, _ := json.Marshal(tick)
+			_, err := client().Invoke(ctx, &lambda.InvokeInput{FunctionName: &function, InvocationType: types.InvocationTypeEvent, Payload: payload})
+			if err != nil {
+				p.Log.WarnContext(ctx, "could not wake a function; its schedule will", "job", job, "error", err)
+			}
+		}
+	}
+}
