@@ -77,7 +77,7 @@ func (b *Inbox) pick(ctx context.Context, reader wire.ID, rule Rule, want func(*
 		rule.AsOf = now
 	}
 	w := &walk{
-		filter: rule.Filter, budget: searchBudget, expect: largestFetch, cursor: rule.Cursor,
+		filter: rule.Filter, budget: searchBudget, expect: largestRound, cursor: rule.Cursor,
 		skip: func(row *Row) bool { return row.StoredAt.After(rule.AsOf) },
 		visit: func(n *notice) bool {
 			if len(rows) == maxByRule {
@@ -86,7 +86,7 @@ func (b *Inbox) pick(ctx context.Context, reader wire.ID, rule Rule, want func(*
 			// A notice that was resolved later was not on the Resolved tab that the reader saw.
 			arrivedLater := rule.Status == Resolved && n.ResolvedAt.After(rule.AsOf)
 			if !arrivedLater && want(n) {
-				rows = append(rows, &n.row)
+				rows = append(rows, new(n.row)) // A copy, which holds on to no content.
 			}
 			return true
 		},

@@ -70,7 +70,7 @@ type Badge struct {
 
 // tally is a walk that counts its matches in n, up to limit.
 func tally(f Filter, budget, limit int, n *int) *walk {
-	return &walk{filter: f, budget: budget, expect: min(limit+1, largestFetch), visit: func(*notice) bool {
+	return &walk{filter: f, budget: budget, expect: min(limit+1, largestRound), visit: func(*notice) bool {
 		if *n == limit {
 			return false
 		}

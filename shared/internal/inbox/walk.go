@@ -20,6 +20,8 @@ const (
 const (
 	smallestFetch = 50
 	largestFetch  = 500
+	// largestRound bounds memory: each row that is shaped brings its event, of up to 16 KB.
+	largestRound = 150
 )
 
 // walk goes down a reader's rows, newest first, and hands on those that match.
@@ -127,5 +129,5 @@ func (w *walk) examine(shaper *shaper, batch []Row) {
 		}
 		w.ahead, w.cursor, w.budget = w.ahead[1:], row.ID, w.budget-1
 	}
-	w.expect = min(2*w.expect, largestFetch)
+	w.expect = min(2*w.expect, largestRound)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"text/template"
 
 	"github.com/belfry-notify/belfry/shared/internal/problem"
@@ -19,6 +20,20 @@ type Kind struct {
 	Revision string
 
 	templates *template.Template // one for each field, named after it
+	renderers sync.Pool
+}
+
+// renderer is a copy of a kind's templates, whose functions count against its
+// own meter. It fills one notice at a time.
+type renderer struct {
+	*template.Template
+	meter
+}
+
+func (k *Kind) newRenderer() any {
+	r := new(renderer)
+	r.Template = template.Must(k.templates.Clone()).Funcs(r.functions())
+	return r
 }
 
 // Content is the part of a notice that comes from templates.
@@ -34,6 +49,7 @@ func newKind(id wire.ID, revision string, spec Spec) (*Kind, error) {
 		return nil, err
 	}
 	k := &Kind{Spec: spec, ID: id, Revision: revision, templates: template.New("")}
+	k.renderers.New = k.newRenderer
 	for _, t := range k.unrendered().texts() {
 		tree, err := compile(*t.value)
 		if err == nil {
@@ -77,11 +93,12 @@ func (k *Kind) Render(data []byte) (*Content, error) {
 	if err != nil {
 		return nil, problem.Unrenderable.At("data", "must be a JSON object")
 	}
-	// A copy, so that this notice's functions count against its own meter.
-	templates := template.Must(k.templates.Clone()).Funcs(new(meter).functions())
+	r := k.renderers.Get().(*renderer)
+	defer k.renderers.Put(r)
+	r.meter = meter{}
 	input, c, size := templateInput(object), k.unrendered(), &budget{left: maxRendered, spent: errTooLong}
 	for _, t := range c.texts() {
-		if *t.value, err = size.spend(func(w io.Writer) error { return templates.ExecuteTemplate(w, t.field, input) }); err != nil {
+		if *t.value, err = size.spend(func(w io.Writer) error { return r.ExecuteTemplate(w, t.field, input) }); err != nil {
 			return nil, k.unrenderable(t.field, err)
 		}
 	}
