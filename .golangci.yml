@@ -46,11 +46,18 @@ linters:
             - pkg: github.com/belfry-notify/belfry/infra
             - pkg: github.com/belfry-notify/belfry/examples
             - pkg: github.com/aws/aws-lambda-go
-        below-httpapi:
-          files: ["**/shared/internal/{ops,ingest,fanout,deliver,digest,mail,letter,inbox,notice,live,auth,event,kind,recipient,scope,preference,transport,intake,worker,dynamo,config,problem,wire,address,metric}/**", "!$test"]
+        # A binary runs the start-up code of all that it imports.
+        light-starts:
+          files: ["**/shared/service/*.go", "**/shared/internal/**", "!$test"]
           list-mode: lax
           deny:
             - pkg: github.com/belfry-notify/belfry/shared/internal/httpapi$
+            - pkg: github.com/belfry-notify/belfry/shared/internal/carrier$
+        below-wiring:
+          files: ["**/shared/internal/{ops,ingest,fanout,deliver,digest,mail,letter,inbox,notice,live,auth,event,kind,recipient,scope,preference,transport,intake,worker,dynamo,config,problem,wire,address,metric}/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/belfry-notify/belfry/shared/internal/wiring$
         below-ops:
           files: ["**/shared/internal/{ingest,fanout,deliver,digest,mail,letter,inbox,notice,live,auth,event,kind,recipient,scope,preference,transport,intake,worker,dynamo,config,problem,wire,address,metric}/**", "!$test"]
           list-mode: lax

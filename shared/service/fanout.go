@@ -1,9 +1,12 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
+
+	"github.com/aws/aws-lambda-go/lambdacontext"
 
 	"github.com/belfry-notify/belfry/shared/internal/wire"
 	"github.com/belfry-notify/belfry/shared/internal/wiring"
@@ -31,7 +34,8 @@ func FanoutWith(selectors map[string]selector.Selector) func(context.Context, Op
 		if err != nil {
 			return nil, err
 		}
-		expander, err := p.Expander(selectors)
+		// A template cannot put a function's name in its own settings.
+		expander, err := p.Expander(selectors, cmp.Or(p.FanoutFunction, lambdacontext.FunctionName))
 		if err != nil {
 			return nil, err
 		}

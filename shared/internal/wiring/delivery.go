@@ -1,10 +1,7 @@
 package wiring
 
 import (
-	"cmp"
 	"context"
-
-	"github.com/aws/aws-lambda-go/lambdacontext"
 
 	"github.com/belfry-notify/belfry/shared/internal/deliver"
 	"github.com/belfry-notify/belfry/shared/internal/fanout"
@@ -17,6 +14,7 @@ import (
 	"github.com/belfry-notify/belfry/shared/selector"
 )
 
+// Capture adopts intake items. The callback gets the security notices that it makes owed.
 func (p *Parts) Capture(wakeNotices func(context.Context, []string)) (*ingest.Capture, error) {
 	queue, err := lease.New(lease.Config{
 		Client: p.Client, Table: p.IntakeTable, Key: []string{"id"}, Name: intake.Queue, Shards: intake.Shards,
@@ -37,7 +35,8 @@ func (p *Parts) Capture(wakeNotices func(context.Context, []string)) (*ingest.Ca
 	}, err
 }
 
-func (p *Parts) Expander(selectors map[string]selector.Selector) (*fanout.Expander, error) {
+// Expander runs fan-outs, and wakes the named function to go on with them.
+func (p *Parts) Expander(selectors map[string]selector.Selector, function string) (*fanout.Expander, error) {
 	planner, err := p.planner()
 	if err != nil {
 		return nil, err
@@ -50,8 +49,7 @@ func (p *Parts) Expander(selectors map[string]selector.Selector) (*fanout.Expand
 	return &fanout.Expander{
 		Directory: planner.Directory, Events: p.Events, Kinds: p.Kinds, Deliver: deliverer, Selectors: selectors,
 		Queue: planner.Queue, Slots: p.FanoutSlots, Rate: p.FanoutRate, InboxOff: !bool(p.Inbox),
-		// A template cannot put a function's name in its own settings.
-		Wake: p.Waker(fanout.Queue, cmp.Or(p.FanoutFunction, lambdacontext.FunctionName)),
+		Wake: p.Waker(fanout.Queue, function),
 		Log:  p.Log, Now: p.Now,
 	}, nil
 }
@@ -77,6 +75,7 @@ func (p *Parts) deliverer() (*deliver.Deliverer, error) {
 	return d, err
 }
 
+// Hub keeps the open sockets.
 func (p *Parts) Hub() *live.Hub {
 	return &live.Hub{DB: p.DB, Table: p.DirectoryTable, Post: live.Gateway{Endpoint: p.LiveEndpoint, AWS: p.AWS}.Post, Log: p.Log, Now: p.Now}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/belfry-notify/belfry/shared/lease"
 )
 
+// Eraser knows every partition that belongs to a person.
 func (p *Parts) Eraser(capture *ingest.Capture) (*erase.Eraser, error) {
 	queue, err := lease.New(lease.Config{Client: p.Client, Table: p.WorkTable, Name: erase.Queue, Holder: p.Holder, Term: ingest.Term, Now: p.Now})
 	return &erase.Eraser{

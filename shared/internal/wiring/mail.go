@@ -12,10 +12,12 @@ import (
 // SendsMail is false while the inbox is off too, since mail leads to it.
 func (p *Parts) SendsMail() bool { return bool(p.Email && !p.EmailPaused && p.Inbox) }
 
+// Suppressions are the addresses that bounced or complained.
 func (p *Parts) Suppressions() *mail.Suppressions {
 	return &mail.Suppressions{DB: p.DB, Table: p.DirectoryTable, Now: p.Now}
 }
 
+// Digests plans digests. Without a key it cannot render them.
 func (p *Parts) Digests(signingKey *keyring.Ring) *digest.Planner {
 	return &digest.Planner{
 		Ledger:   p.Ledger,

@@ -9,8 +9,10 @@ import (
 	"github.com/belfry-notify/belfry/shared/lease"
 )
 
+// Meter names the deployment by its work table.
 func (p *Parts) Meter() metric.Meter { return metric.Meter{Log: p.Log, Deployment: p.WorkTable} }
 
+// Monitor watches every queue.
 func (p *Parts) Monitor(eraser *erase.Eraser) *ops.Monitor {
 	capture := eraser.Capture
 	fresh, retries := capture.Deliver.Notices.Queues()

@@ -113,6 +113,7 @@ func keepConnections(o *dynamodb.Options) {
 	}
 }
 
+// RunAs names the holder of the leases in queues that are made from now on.
 func (p *Parts) RunAs(role string) { p.Role, p.Holder = role, lease.HolderName(role) }
 
 // Logged logs a handler's error, once, on its way out.
