@@ -164,3 +164,18 @@ func TestAPageAndTheBadgeCostTheSameWith100Or10000ReadNotices(t *testing.T) {
 	assert.Equal(t, costs["few"], costs["big"])
 	assert.Equal(t, [2]int{2, 2}, [2]int{costs["big"][0].roundTrips, costs["big"][1].roundTrips})
 }
+
+func TestPagesOfTheLargestNoticesFitInAFunctionsAnswer(t *testing.T) {
+	b := deploy(t)
+	b.putKind("essay", object{"label": "Essay", "headline": "Essay", "blocks": slices.Repeat([]object{{"type": "markdown", "text": "{{.text}}"}}, 3)})
+	b.producer("POST /v1/events", `{"kind":"essay","sourceId":1,"to":{"recipients":["ada"]},"data":{"text":"`+strings.Repeat("&", 16_000)+`"}}`).is(202)
+	b.runSweep()
+	ada := b.reader("ada")
+	ada.backfill(19)
+
+	answer := ada.ask("GET /v1/inbox", nil).is(200)
+
+	assert.Less(t, len(toJSON(answer.APIGatewayV2HTTPResponse)), 6<<20)
+	assert.True(t, decode[page](answer).HasMore)
+	assert.Len(t, ada.sees("all"), 20)
+}

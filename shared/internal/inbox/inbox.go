@@ -91,6 +91,10 @@ func (b *Inbox) Badge(ctx context.Context, reader wire.ID) (badge Badge, err err
 	return badge, err
 }
 
+// A function answers at most 6 MB, and quoting can make seven bytes of one. The
+// largest notice is smaller than this.
+const pageBytes = 512 << 10
+
 // Page is part of a tab.
 type Page struct {
 	Items      []Item  `json:"items" nullable:"false"`
@@ -107,8 +111,9 @@ func (b *Inbox) List(ctx context.Context, reader wire.ID, f Filter, cursor strin
 		return Page{}, err
 	}
 	page := Page{Items: []Item{}, ListedAt: b.Now(), Applied: f}
+	size := 0
 	list := &walk{filter: f, budget: pageBudget, expect: limit + 1, cursor: cursor, visit: func(n *notice) bool {
-		if len(page.Items) == limit {
+		if size += n.View.Size(); len(page.Items) == limit || size > pageBytes {
 			return false
 		}
 		page.Items = append(page.Items, n.Item)

@@ -86,6 +86,17 @@ func (c *Content) texts() []text {
 	return slices.DeleteFunc(texts, func(t text) bool { return *t.value == "" })
 }
 
+// Size is the bytes of text and HTML in the content.
+func (c *Content) Size() (size int) {
+	for _, t := range c.texts() {
+		size += len(*t.value)
+	}
+	for _, b := range c.Blocks {
+		size += len(b.HTML)
+	}
+	return size
+}
+
 // Render fills the kind's templates with an event's data. Blocks, facts and
 // links that come out empty are left out, which makes them optional.
 func (k *Kind) Render(data []byte) (*Content, error) {
