@@ -23,7 +23,7 @@ func (d *deployment) addCapture(notices, fanout awslambda.Function) {
 		RetryAttempts:           new(2.0),
 		MaxRecordAge:            duration(5 * time.Minute),
 		// Claiming and deleting an item make records too.
-		Filters: &[]*map[string]any{awslambda.FilterCriteria_Filter(&map[string]any{"eventName": []string{"INSERT"}})},
+		Filters: only("INSERT"),
 	}))
 	d.failures.takeBatchesOf(capture)
 
@@ -32,6 +32,11 @@ func (d *deployment) addCapture(notices, fanout awslambda.Function) {
 	d.work.allowQuery(sweep, schema.DueIndex().Name)
 	d.allowErasing(sweep)
 	everyMinute(sweep)
+}
+
+// only filters a stream by the kind of change.
+func only(changes ...string) *[]*map[string]any {
+	return &[]*map[string]any{awslambda.FilterCriteria_Filter(&map[string]any{"eventName": changes})}
 }
 
 // allowErasing lets a function find and delete all that is stored about a person.

@@ -31,6 +31,8 @@ func (d *deployment) addLive() (url string) {
 		StartingPosition: awslambda.StartingPosition_LATEST,
 		RetryAttempts:    new(1.0),
 		MaxRecordAge:     duration(time.Minute),
+		// A row that is deleted has expired already, or its reader is erased.
+		Filters: only("INSERT", "MODIFY"),
 	}))
 	d.failures.takeBatchesOf(live)
 	return *stage.Url()

@@ -100,7 +100,8 @@ func TestOneBadRecordCannotBlockAShard(t *testing.T) {
 		"FunctionResponseTypes": ["ReportBatchItemFailures"], "BisectBatchOnFunctionError": true,
 		"MaximumRetryAttempts": 2, "MaximumRecordAgeInSeconds": 300}`)
 	tpl.has("Lambda::EventSourceMapping", "live", `{
-		"EventSourceArn": "<Inbox.StreamArn>", "FilterCriteria": null, "MaximumRetryAttempts": 1, "MaximumRecordAgeInSeconds": 60}`)
+		"EventSourceArn": "<Inbox.StreamArn>", "FilterCriteria": {"Filters": [{"Pattern": "{\"eventName\":[\"INSERT\",\"MODIFY\"]}"}]},
+		"MaximumRetryAttempts": 1, "MaximumRecordAgeInSeconds": 60}`)
 }
 
 func TestTicksAndWakeUpsExpireBeforeTheNextTick(t *testing.T) {
