@@ -74,7 +74,7 @@ func footprints(ctx context.Context, l *lab) (figures []figure, err error) {
 
 // heavy is an event with as much data as one may have.
 func heavy(e client.Event) client.Event {
-	e.Data = map[string]string{"author": "Grace", "document": "Budget", "title": "Dark mode", "text": strings.Repeat("Sixteen bytes.. ", 1_000)}
+	e.Data = map[string]string{"author": "Grace", "document": "Budget", "title": "Dark mode", "text": strings.Repeat("*Sixteen* bytes ", 1_000)}
 	return e
 }
 
@@ -118,7 +118,12 @@ func (d *deployment) heavyDay(ctx context.Context, people []string) error {
 		},
 		func() error { return runFor(ctx, d.sweep, 100) },
 		func() error { return runFor(ctx, d.mailer, 100) },
-		func() error { return d.sendHeavy(ctx, 900, func(int) client.Event { return comment(reader) }) },
+		func() error { return d.sendHeavy(ctx, 800, func(int) client.Event { return comment(reader) }) },
+		func() error {
+			return d.sendHeavy(ctx, 100, func(i int) client.Event {
+				return client.Event{Kind: "essay", SourceID: people[i], To: client.Audience{Recipients: people[:1]}}
+			})
+		},
 		func() error {
 			return d.sendHeavy(ctx, 100, func(i int) client.Event {
 				return client.Event{Kind: "pin", SourceID: people[i], To: client.Audience{Recipients: people[i : i+1]}}

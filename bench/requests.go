@@ -56,7 +56,7 @@ func (d *deployment) fill(ctx context.Context, reader string, rows, unread int) 
 		err = d.ask(ctx, request(token.Token, "POST /v1/inbox/read", map[string]any{"asOf": time.Now()}), &marked)
 	}
 	var page inboxPage
-	if err = cmp.Or(err, deliver(unread), d.ask(ctx, request(token.Token, "GET /v1/inbox", nil), &page)); err == nil && page.UnreadCount != unread {
+	if err = cmp.Or(err, deliver(unread), d.ask(ctx, request(token.Token, "GET /v1/inbox", nil), &page)); err == nil && page.UnreadCount != min(unread, 99) {
 		err = fmt.Errorf("%d rows are unread, not %d", page.UnreadCount, unread)
 	}
 	return err
@@ -92,7 +92,8 @@ func requestTimes(ctx context.Context, l *lab) (figures []figure, err error) {
 	return figures, nil
 }
 
-// requestGrowth counts each request's calls and units, and again with ten times the rows.
+// requestGrowth counts each request's calls and units, and again with ten times
+// the rows, read and unread. It starts from a full badge.
 func requestGrowth(ctx context.Context, l *lab) (figures []figure, err error) {
 	d, err := l.deploy(ctx)
 	if err != nil {
@@ -105,9 +106,9 @@ func requestGrowth(ctx context.Context, l *lab) (figures []figure, err error) {
 	}
 	type cost struct{ calls, units float64 }
 	costs := map[string][]cost{}
-	for _, rows := range []int{storedRows, 9 * storedRows} {
+	for _, added := range []struct{ rows, unread int }{{150, 110}, {1_350, 1_100}} {
 		d.options.AWS = new(l.aws.Config())
-		err := cmp.Or(d.restart(ctx), d.fill(ctx, reader, rows, unreadRows))
+		err := cmp.Or(d.restart(ctx), d.fill(ctx, reader, added.rows, added.unread))
 		m := d.meter()
 		err = cmp.Or(err, d.restart(ctx))
 		for _, e := range requests {

@@ -26,7 +26,8 @@ func (d *deployment) saveKinds(ctx context.Context) error {
 		Blocks:  []client.Block{{Type: "quote", Text: "{{.text}}", Author: "{{.author}}"}},
 		Actions: []client.Action{{ID: "open", Type: "link", Label: "Open", Target: "/documents/{{urlquery .document}}"}},
 	})
-	return cmp.Or(releaseErr, pinErr, commentErr)
+	_, essayErr := d.PutKind(ctx, client.Kind{ID: "essay", Label: "Essay", Headline: "{{.title}}", Blocks: []client.Block{{Type: "markdown", Text: "{{.text}}"}}})
+	return cmp.Or(releaseErr, pinErr, commentErr, essayErr)
 }
 
 func uuids(n int) []string {
