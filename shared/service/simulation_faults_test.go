@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/stretchr/testify/require"
 
 	"github.com/belfry-notify/belfry/localstack/faults"
@@ -47,7 +48,8 @@ type weather struct {
 	diceMu sync.Mutex
 	dice   *rand.Rand
 	crash  *faults.Crash
-	lag    faults.Fault
+	// spared is how many writes go by before a crash starts to count its calls.
+	spared atomic.Int64
 	// stalls is how many writes go by before one stalls; negative for never.
 	stalls atomic.Int64
 	// calm is set while the rest of the world moves on during a stall.
@@ -58,16 +60,20 @@ type weather struct {
 func (s *simulation) underFaults(worker bool, invoke func()) {
 	w := &weather{simulation: s, dice: rand.New(rand.NewPCG(s.random.Uint64(), 0))}
 	w.stalls.Store(-1)
-	switch w.roll(8) {
-	case 0, 1:
-		w.crash = &faults.Crash{After: w.roll(map[bool]int{true: 30, false: 3}[worker])}
-	case 2:
-		w.lag = faults.LaggingIndex()
-		s.count("lagging index")
-	case 3, 4, 5:
-		if worker {
-			w.stalls.Store(int64(w.roll(5)))
-		}
+	w.spared.Store(-1)
+	// Most invocations make few writes, and some dozens.
+	someWrites := int64(w.roll(pick(w.dice, 2, 5, 5, 40)))
+	switch roll := w.roll(12); {
+	case roll < 3 && !worker:
+		w.crash = &faults.Crash{After: w.roll(5)}
+	case !worker:
+	case roll == 0:
+		w.crash = &faults.Crash{After: w.roll(60)}
+	case roll < 4:
+		w.crash = &faults.Crash{After: w.roll(4)}
+		w.spared.Store(someWrites)
+	case roll < 9:
+		w.stalls.Store(someWrites)
 	}
 	if skew := time.Duration(w.roll(3)-1) * 5 * time.Second; worker && skew != 0 {
 		s.count("skewed clock")
@@ -80,7 +86,16 @@ func (s *simulation) underFaults(worker bool, invoke func()) {
 	invoke()
 	if w.crash != nil && w.crash.Happened() {
 		s.count("crash")
-		s.note("  and dies after %d calls", w.crash.After)
+		s.note("  and dies on the way")
+	}
+}
+
+// toggleLag freezes the global indexes at their next answers, or lets them catch up.
+func (s *simulation) toggleLag() {
+	if s.note("the indexes lag: %v", s.lag == nil); s.lag == nil {
+		s.lag = faults.LaggingIndex()
+	} else {
+		s.lag = nil
 	}
 }
 
@@ -98,13 +113,11 @@ func (w *weather) strike(ctx context.Context, call faults.Call, onward faults.Se
 	var fault faults.Fault
 	switch roll := w.roll(25); {
 	case w.calm.Load():
-	case w.crash != nil:
+	case w.crash != nil && (w.spared.Load() < 0 || isWrite(call) && w.spared.Add(-1) < 0):
 		return w.crash.Fault(ctx, call, send)
 	case call.Operation == "SendEmail" || call.Operation == "GetAccount":
 	case isWrite(call) && w.stalls.Add(-1) == -1:
 		name, fault = "stall, while other invocations overlap it", w.stall
-	case w.lag != nil && call.Operation == "Query":
-		return w.lag(ctx, call, send)
 	case roll == 0:
 		name, fault = "throttle", faults.Throttle
 	case roll == 1:
@@ -118,11 +131,26 @@ func (w *weather) strike(ctx context.Context, call faults.Call, onward faults.Se
 	case roll <= 4 && strings.HasPrefix(call.Operation, "Batch"):
 		name, fault = "unprocessed items", faults.Unprocessed
 	}
-	if fault == nil {
-		return send(ctx, call.Input)
+	switch {
+	case fault != nil:
+		w.count(name)
+		return fault(ctx, call, send)
+	case w.lag != nil:
+		return w.lagging(ctx, call, send)
 	}
-	w.count(name)
-	return fault(ctx, call, send)
+	return send(ctx, call.Input)
+}
+
+func (w *weather) lagging(ctx context.Context, call faults.Call, send faults.Send) (any, error) {
+	stale := true
+	out, err := w.lag(ctx, call, func(ctx context.Context, input any) (any, error) {
+		stale = false
+		return send(ctx, input)
+	})
+	if stale {
+		w.count("old answer from a lagging index")
+	}
+	return out, err
 }
 
 // stall holds a write back while a reader opts out, or while its lease lapses
@@ -131,7 +159,7 @@ func (w *weather) stall(ctx context.Context, call faults.Call, send faults.Send)
 	w.calm.Store(true)
 	heldBy := w.leaseToken(call)
 	if reader := dispatchedTo(call); reader == "kim" || reader == "lin" {
-		w.setMode(reader, "off")
+		w.setMode(reader, "off", func(send func()) { send() })
 	} else {
 		w.note("  and stalls at a %s for three minutes", call.Operation)
 		w.clock.Advance(3 * time.Minute)
@@ -149,9 +177,23 @@ func (w *weather) stall(ctx context.Context, call faults.Call, send faults.Send)
 
 // leaseToken is the token on the row of a holder's step, or "" for any other write.
 func (w *weather) leaseToken(call faults.Call) string {
-	step, ok := call.Input.(*dynamodb.UpdateItemInput)
-	// Only a claim asks for the row as it was.
-	if !ok || step.ReturnValues == "ALL_OLD" || !strings.Contains(toJSON(step.ExpressionAttributeNames), "leaseUntil") {
+	var step types.Update
+	switch in := call.Input.(type) {
+	case *dynamodb.UpdateItemInput:
+		// Only a claim asks for the row as it was.
+		if in.ReturnValues != types.ReturnValueAllOld {
+			step = types.Update{TableName: in.TableName, Key: in.Key, ExpressionAttributeNames: in.ExpressionAttributeNames}
+		}
+	case *dynamodb.DeleteItemInput:
+		step = types.Update{TableName: in.TableName, Key: in.Key, ExpressionAttributeNames: in.ExpressionAttributeNames}
+	case *dynamodb.TransactWriteItemsInput:
+		if last := in.TransactItems[len(in.TransactItems)-1]; last.Update != nil {
+			step = *last.Update
+		} else if last.Delete != nil {
+			step = types.Update{TableName: last.Delete.TableName, Key: last.Delete.Key, ExpressionAttributeNames: last.Delete.ExpressionAttributeNames}
+		}
+	}
+	if !strings.Contains(toJSON(step.ExpressionAttributeNames), "leaseToken") {
 		return ""
 	}
 	row, _ := dynamo.New(w.db).Get(w.t.Context(), *step.TableName, step.Key)
@@ -185,6 +227,7 @@ func (w *weather) watchDispatch(ctx context.Context, call faults.Call, input any
 }
 
 func (w *weather) answerMail(rw http.ResponseWriter, _ *http.Request, m sesMail) bool {
+	w.checkContent(m)
 	outcomes := []struct {
 		name, code string
 		status     int
@@ -193,6 +236,11 @@ func (w *weather) answerMail(rw http.ResponseWriter, _ *http.Request, m sesMail)
 		{"SES refuses the mail", "MessageRejected", 400}, {"SES fails", "InternalFailure", 500}, {"SES accepts, then fails", "InternalFailure", 500},
 	}
 	roll := w.roll(3 * len(outcomes))
+	if roll >= len(outcomes)-1 {
+		w.simMu.Lock()
+		w.unreported = append(w.unreported, m)
+		w.simMu.Unlock()
+	}
 	if roll >= len(outcomes) {
 		return false
 	}

@@ -3,10 +3,14 @@ package service_test
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/belfry-notify/belfry/shared/capture"
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 )
+
+// protected is the kind that needs membership.
+const protected = "protected"
 
 // model is what the simulation's clients were told, and no more.
 type model struct {
@@ -33,22 +37,40 @@ func (m *model) event(id string) *modelEvent {
 }
 
 func (m *model) mayOpen(reader string, e *modelEvent) bool {
-	return slices.Contains(e.audience, reader) && !e.withdrawn && (e.Kind != "secret" || m.member[reader])
+	return slices.Contains(e.audience, reader) && !e.withdrawn && (e.Kind != protected || m.member[reader])
 }
 
 // checkPage holds at any moment.
-func (s *simulation) checkPage(reader string, p page, unreadTab bool) {
+func (s *simulation) checkPage(reader string, p page) {
 	for _, n := range p.Items {
 		e := s.model.event(n.EventID)
-		if !s.model.mayOpen(reader, e) {
+		shown := n.View.Available || strings.Contains(toJSON(n), e.SourceID)
+		if !slices.Contains(e.audience, reader) || shown && !s.model.mayOpen(reader, e) {
 			s.broken("G3", "%s sees %s", reader, e.SourceID)
 		}
-		if unreadTab && e.read[reader] {
+	}
+}
+
+// checkUnread holds at any moment.
+func (s *simulation) checkUnread(reader string, p page) {
+	s.checkPage(reader, p)
+	for _, n := range p.Items {
+		if e := s.model.event(n.EventID); e.read[reader] {
 			s.broken("G2", "%s is unread again for %s", e.SourceID, reader)
 		}
 	}
-	if unreadTab && p.UnreadCount != len(p.Items) {
+	if p.UnreadCount != len(p.Items) {
 		s.broken("G4", "%s has %d on the badge and %d under Unread", reader, p.UnreadCount, len(p.Items))
+	}
+}
+
+// checkContent holds when a mail is handed to SES.
+func (s *simulation) checkContent(m sesMail) {
+	reader, _, _ := strings.Cut(m.to, "@")
+	for _, e := range s.model.events {
+		if e.Kind != "pin" && strings.Contains(m.Text, e.SourceID) && !s.model.mayOpen(reader, e) {
+			s.broken("G3", "%s is mailed %s, which they cannot open", reader, e.SourceID)
+		}
 	}
 }
 
@@ -60,7 +82,7 @@ func (s *simulation) checkOutcome() {
 			continue
 		}
 		unread := s.reader(reader).list("status", "unread", "limit", "100")
-		s.checkPage(reader, unread, true)
+		s.checkUnread(reader, unread)
 		for _, e := range s.model.events {
 			s.checkRow(reader, e, rows, unread)
 			s.checkMail(reader, e, sent)
@@ -71,7 +93,25 @@ func (s *simulation) checkOutcome() {
 			s.broken("erasure", "%s", traces)
 		}
 	}
-	for _, secret := range []string{"@example.com", "evt-", secretKey} {
+}
+
+// checkExpiry passes the retention, while DynamoDB deletes only half of what has expired.
+func (s *simulation) checkExpiry() {
+	s.note("the retention passes")
+	s.runSchedulesAfter(93 * 24 * time.Hour)
+	for _, reader := range cast[:3] {
+		if p := s.reader(reader).list(); len(p.Items) > 0 || p.UnreadCount > 0 {
+			s.broken("G4", "%s still has %q, and %d on the badge", reader, p.headlines(), p.UnreadCount)
+		}
+	}
+	if sent := s.ses.sent(); len(sent) > 0 {
+		s.broken("G6", "%q went out after everything had expired", subjects(sent))
+	}
+}
+
+func (s *simulation) checkLog() {
+	// Every reader token starts with eyJ.
+	for _, secret := range []string{"@example.com", "evt-", secretKey, "eyJ", "/v1/unsubscribe/"} {
 		if strings.Contains(s.log.String(), secret) {
 			s.broken("G9", "the log holds %q", secret)
 		}
@@ -111,7 +151,7 @@ func (s *simulation) checkMail(reader string, e *modelEvent, sent []sesMail) {
 		s.broken("G5", "the security notice %s never reached %s", e.SourceID, reader)
 	case e.Kind != "pin" && n > 1:
 		s.broken("G6", "%s was mailed %s %d times", reader, e.SourceID, n)
-	case e.Kind != "pin" && e.Kind != "secret" && reader == "ada" && named && !e.withdrawn:
+	case e.Kind != "pin" && e.Kind != protected && reader == "ada" && named && !e.withdrawn:
 		// She never changes her mind, so her mail goes or says why not.
 		fate := s.reader(reader).fate(e.ID())
 		if fate == "sent" != (n == 1) && fate != "ambiguous" || strings.HasPrefix(fate, "none") {

@@ -6,14 +6,17 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/aws/aws-lambda-go/events"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
+	"github.com/belfry-notify/belfry/localstack/faults"
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 	"github.com/belfry-notify/belfry/shared/service"
 )
@@ -36,11 +39,16 @@ type simulation struct {
 	workers []simulatedWorker
 	// unstreamed are the intake items whose records have not been delivered or lost.
 	unstreamed []string
+	feedback   service.Handler[events.EventBridgeEvent, struct{}]
+	// lag is set while the global indexes stand still.
+	lag faults.Fault
 
 	simMu    sync.Mutex
 	model    model
 	history  []string
 	injected map[string]int
+	// unreported are the mails that SES has accepted and said nothing of yet.
+	unreported []sesMail
 }
 
 type simulatedWorker struct {
@@ -65,6 +73,8 @@ func TestSimulation(t *testing.T) {
 			}
 			s.drain()
 			s.checkOutcome()
+			s.checkExpiry()
+			s.checkLog()
 			mu.Lock()
 			defer mu.Unlock()
 			for name, n := range s.injected {
@@ -87,6 +97,8 @@ func newSimulation(t *testing.T, seed int) *simulation {
 		}
 	})
 	b.putKind("wide", object{"label": "Wide", "headline": "{{.text}}", "category": "news", "emailContent": "full", "inlineLimit": 1})
+	b.putKind(protected, object{"label": "Protected", "headline": "{{.text}}", "category": "news", "emailContent": "full", "requires": "member"})
+	s.feedback = start(b, service.Feedback)
 	for _, id := range cast {
 		b.subscriber(id, s.model.mode[id])
 	}
@@ -110,19 +122,26 @@ func (s *simulation) broken(guarantee, format string, args ...any) {
 // drain runs the schedules, with no faults and no streams, until nothing is unfinished.
 func (s *simulation) drain() {
 	s.note("the faults stop")
-	s.ses.answers(nil)
+	s.ses.answers(func(_ http.ResponseWriter, _ *http.Request, m sesMail) bool {
+		s.checkContent(m)
+		return false
+	})
 	for _, wait := range []time.Duration{3 * time.Minute, time.Hour, 25 * time.Hour, time.Hour, 25 * time.Hour} {
-		s.clock.Advance(wait)
-		s.tidyExpired()
-		for _, w := range s.workers {
-			if _, err := w.run(s.t.Context(), service.Tick{}); err != nil {
-				s.broken("G1", "%s fails with no fault: %v", w.name, err)
-			}
-		}
+		s.runSchedulesAfter(wait)
 		unfinished := slices.ContainsFunc(slices.Concat(s.scan(s.tables.Intake), s.scan(s.tables.Work)), func(item dynamo.Item) bool { return item["dueQueue"] != nil })
 		if !unfinished {
 			return
 		}
 	}
 	s.broken("G1", "the work does not drain: %s", s.producer("GET /v1/status", nil).Body)
+}
+
+func (s *simulation) runSchedulesAfter(wait time.Duration) {
+	s.clock.Advance(wait)
+	s.tidyExpired()
+	for _, w := range s.workers {
+		if _, err := w.run(s.t.Context(), service.Tick{}); err != nil {
+			s.broken("G1", "%s fails with no fault: %v", w.name, err)
+		}
+	}
 }

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/aws/aws-lambda-go/events"
+	"github.com/stretchr/testify/require"
+
 	"github.com/belfry-notify/belfry/shared/capture"
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
 	"github.com/belfry-notify/belfry/shared/service"
@@ -21,6 +24,7 @@ func (s *simulation) step() {
 		s.sendEvent, s.sendEvent, s.sendEvent, s.sendEvent, s.deliverRecords, s.deliverRecords, s.deliverRecords,
 		s.runWorker, s.runWorker, s.runWorker, s.runWorker, s.deliverWakeUps, s.deliverWakeUps,
 		s.readInbox, s.readInbox, s.sendCommand, s.changeMembership, s.changeMode, s.passTime, s.passTime, s.eraseLeaver,
+		s.toggleLag, s.reportMail,
 	)()
 }
 
@@ -37,15 +41,20 @@ func (s *simulation) insist(send func() response) (answer response) {
 }
 
 func (s *simulation) sendEvent() {
-	e := news(pick(s.random, "update", "update", "wide", "secret", "pin"), fmt.Sprintf("evt-%d.", len(s.model.events)))
+	e := news(pick(s.random, "update", "update", "wide", protected, "pin"), fmt.Sprintf("evt-%d.", len(s.model.events)))
 	e.Scope, e.To.Recipients = "p1", []string{pick(s.random, cast...), pick(s.random, cast...)}
 	audience := e.To.Recipients
 	if e.Kind == "wide" && s.random.IntN(2) == 0 {
 		e.To, audience = capture.Audience{Everyone: true}, cast
 	}
-	s.model.events = append(s.model.events, &modelEvent{Event: e, audience: audience, read: map[string]bool{}})
-	road := pick(s.random, "http", "transaction", "transaction twice")
+	road := pick(s.random, "http", "http", "http", "transaction", "transaction", "transaction twice", "transaction twice", "failed transaction")
 	s.note("%s of %s to %v by %s", e.SourceID, e.Kind, audience, road)
+	if road == "failed transaction" {
+		s.model.events = append(s.model.events, &modelEvent{Event: e})
+		s.abort(e)
+		return
+	}
+	s.model.events = append(s.model.events, &modelEvent{Event: e, audience: audience, read: map[string]bool{}})
 	if road != "http" {
 		for range map[bool]int{false: 1, true: 2}[road == "transaction twice"] {
 			s.unstreamed = append(s.unstreamed, s.commit(s.app.Event(e)))
@@ -59,6 +68,13 @@ func (s *simulation) sendEvent() {
 		s.broken("G7", "%s made %d intake items, and answered %s then %s", e.SourceID, len(added), first.Body, again.Body)
 	}
 	s.unstreamed = append(s.unstreamed, added...)
+}
+
+// abort records an event beside a write of the app's that is refused.
+func (s *simulation) abort(e capture.Event) {
+	notify, err := s.app.Event(e)
+	require.NoError(s.t, err)
+	require.Error(s.t, dynamo.New(s.db).Write(s.t.Context(), notify, dynamo.Check(s.tables.Work, dynamo.Key("app", "app"), dynamo.Absent().Not())))
 }
 
 func (s *simulation) intakeIDs() (ids []string) {
@@ -124,8 +140,23 @@ func (s *simulation) readInbox() {
 		s.insist(func() response { return r.ask("PUT /v1/inbox/"+n.ID+"/read", nil) }).is(204)
 		s.model.event(n.EventID).read[r.id] = true
 	}
-	s.checkPage(r.id, list("unread"), true)
-	s.checkPage(r.id, list("all"), false)
+	unread = list("unread")
+	s.checkUnread(r.id, unread)
+	if bell := decode[badge](s.insist(func() response { return r.ask("GET /v1/inbox/unread-count", nil) }).is(200)); bell != unread.badge {
+		s.broken("G4", "%s has %v on the bell and %v with the list", r.id, bell, unread.badge)
+	}
+	s.checkPage(r.id, list("all"))
+	s.checkPage(r.id, list("dismissed"))
+}
+
+// reportMail has SES say that it sent its mails, even those that it answered with an error.
+func (s *simulation) reportMail() {
+	s.note("SES reports %d mails", len(s.unreported))
+	for _, m := range s.unreported {
+		report := events.EventBridgeEvent{Detail: []byte(toJSON(object{"eventType": "Send", "mail": object{"tags": m.tags}}))}
+		s.underFaults(false, func() { _, _ = s.feedback(s.t.Context(), report) })
+	}
+	s.unreported = nil
 }
 
 func (s *simulation) sendCommand() {
@@ -133,6 +164,9 @@ func (s *simulation) sendCommand() {
 		return
 	}
 	e, verb := pick(s.random, s.model.events...), pick(s.random, "withdraw", "resolve", "read")
+	if len(e.audience) == 0 {
+		return
+	}
 	person := pick(s.random, e.audience...)
 	body := map[string]object{"withdraw": {}, "resolve": {"reason": "done", "recipients": []string{person}}, "read": {"recipients": []string{person}}}[verb]
 	s.note("%s %s %v", verb, e.SourceID, body)
@@ -149,11 +183,11 @@ func (s *simulation) changeMembership() {
 }
 
 func (s *simulation) changeMode() {
-	s.setMode(pick(s.random, "kim", "lin"), pick(s.random, "off", "immediate", "daily"))
+	s.setMode(pick(s.random, "kim", "lin"), pick(s.random, "off", "immediate", "daily"), func(send func()) { s.underFaults(false, send) })
 }
 
 // setMode has the model allow mail from before an opt-in until after an opt-out.
-func (s *simulation) setMode(id, mode string) {
+func (s *simulation) setMode(id, mode string, attempt func(send func())) {
 	s.note("%s wants mail: %s", id, mode)
 	set := func(mode string) {
 		s.simMu.Lock()
@@ -165,7 +199,9 @@ func (s *simulation) setMode(id, mode string) {
 		route := " /v1/recipients/" + id + "/preferences"
 		if current := s.producer("GET"+route, nil); current.StatusCode == 200 {
 			version := decode[struct{ Version int }](current).Version
-			saved = s.producer("PUT"+route, object{"version": version, "categories": object{"news": mode}}).StatusCode == 200
+			attempt(func() {
+				saved = s.producer("PUT"+route, object{"version": version, "categories": object{"news": mode}}).StatusCode == 200
+			})
 		}
 	}
 	set(mode)
