@@ -16,8 +16,9 @@ const (
 	gatewayTimeout = 29 * time.Second
 
 	defaultRate = 500
-	// Twice this is an account's burst quota.
-	maxRate = 2500
+	maxRate     = 100_000
+	// An account's quota, which unlike its rate cannot be raised on request.
+	maxBurst = 5000
 )
 
 // addAPI puts the api function behind an HTTP API. The function authenticates
@@ -64,7 +65,7 @@ func (d *deployment) publicURL() string { return cmp.Or(d.props.APIURL, d.URL) }
 
 func (d *deployment) throttle() *awsapigatewayv2.ThrottleSettings {
 	rate := float64(cmp.Or(d.props.RequestsPerSecond, defaultRate))
-	return &awsapigatewayv2.ThrottleSettings{RateLimit: &rate, BurstLimit: new(2 * rate)}
+	return &awsapigatewayv2.ThrottleSettings{RateLimit: &rate, BurstLimit: new(min(2*rate, maxBurst))}
 }
 
 func (d *deployment) newSecret(id, description string) awssecretsmanager.ISecret {

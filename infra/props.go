@@ -83,7 +83,7 @@ type Props struct {
 	Dashboard bool
 
 	// RequestsPerSecond throttles each of the two APIs, with bursts of twice as
-	// many. Default 500.
+	// many, up to 5,000. Default 500.
 	RequestsPerSecond int
 	// LogLevel is debug, info, warn or error. Default info.
 	LogLevel string

@@ -117,6 +117,11 @@ func TestTicksAndWakeUpsExpireBeforeTheNextTick(t *testing.T) {
 	}
 }
 
+func TestBurstsStayWithinTheAccountsQuota(t *testing.T) {
+	synthesize(t, infra.Props{RequestsPerSecond: 20_000}).has("ApiGatewayV2::Stage", "HttpApi",
+		`{"DefaultRouteSettings": {"ThrottlingRateLimit": 20000, "ThrottlingBurstLimit": 5000}}`)
+}
+
 func TestBothAPIsAreRoutedAndThrottled(t *testing.T) {
 	tpl := synthesize(t, infra.Props{RequestsPerSecond: 40})
 	const throttle = `"DefaultRouteSettings": {"ThrottlingRateLimit": 40, "ThrottlingBurstLimit": 80}`
