@@ -89,7 +89,7 @@ func TestTheFixedBillIsUnderFiveDollarsAndAsDocumented(t *testing.T) {
 	tpl := synthesize(t, everything())
 	cents := 40*len(tpl.all("SecretsManager::Secret")) + 10*len(tpl.all("CloudWatch::Alarm")) + 30*len(writtenMetrics(t))
 	assert.Less(t, cents, 500)
-	assert.Equal(t, []string{fmt.Sprintf("%.2f", float64(cents)/100)}, matchesIn(t, "../docs/operations.md", `at most \$([\d.]+) a month`))
+	assert.Equal(t, []string{fmt.Sprintf("%.2f", float64(cents)/100)}, matchesIn(t, "../docs/costs.md", `at most \$([\d.]+) a month`))
 }
 
 func TestTheDashboardAndTheIdentityAreOptional(t *testing.T) {
