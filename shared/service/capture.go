@@ -68,6 +68,6 @@ func assembleCapture(ctx context.Context, o Options) (*wiring.Parts, *ingest.Cap
 	if err != nil {
 		return nil, nil, err
 	}
-	capture, err := p.Capture(p.Waker("notices", p.NoticesFunction))
+	capture, err := p.Capture(p.Wakers())
 	return p, capture, err
 }

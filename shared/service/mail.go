@@ -20,7 +20,7 @@ func Digest(ctx context.Context, o Options) (Handler[Tick, Summary], error) {
 		return idle, err
 	}
 	// It renders nothing, so it needs no key.
-	worker := &digest.Worker{Planner: p.Digests(nil), Wake: p.Waker("mailer", p.MailerFunction), Log: p.Log}
+	worker := &digest.Worker{Planner: p.Digests(nil), Wake: p.Wakers().Mailer, Log: p.Log}
 	return func(ctx context.Context, _ Tick) (Summary, error) {
 		summary, err := worker.Run(ctx)
 		return Summary(summary), p.Logged(ctx, "the digest worker failed", err)

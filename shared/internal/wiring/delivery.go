@@ -14,8 +14,8 @@ import (
 	"github.com/belfry-notify/belfry/shared/selector"
 )
 
-// Capture adopts intake items. The callback gets the security notices that it makes owed.
-func (p *Parts) Capture(wakeNotices func(context.Context, []string)) (*ingest.Capture, error) {
+// Capture adopts intake items, and tells of the work that they make.
+func (p *Parts) Capture(wake Wakers) (*ingest.Capture, error) {
 	queue, err := lease.New(lease.Config{
 		Client: p.Client, Table: p.IntakeTable, Key: []string{"id"}, Name: intake.Queue, Shards: intake.Shards,
 		Holder: p.Holder, Term: ingest.Term, Now: p.Now,
@@ -27,11 +27,11 @@ func (p *Parts) Capture(wakeNotices func(context.Context, []string)) (*ingest.Ca
 	if err != nil {
 		return nil, err
 	}
-	deliverer, err := p.deliverer()
+	deliverer, err := p.deliverer(wake)
 	return &ingest.Capture{
 		Queue: queue, Table: p.IntakeTable, Events: p.Events, Kinds: p.Kinds, Recipients: p.Recipients, Scopes: p.Scopes, Commands: p.Commands,
-		Deliver: deliverer, Fanout: planner, WakeFanout: p.Waker(fanout.Queue, p.FanoutFunction),
-		InboxOff: !bool(p.Inbox), WakeNotices: wakeNotices, Log: p.Log, Now: p.Now,
+		Deliver: deliverer, Fanout: planner, WakeFanout: wake.Fanout, WakeNotices: wake.Notices,
+		InboxOff: !bool(p.Inbox), Log: p.Log, Now: p.Now,
 	}, err
 }
 
@@ -41,7 +41,7 @@ func (p *Parts) Expander(selectors map[string]selector.Selector, function string
 	if err != nil {
 		return nil, err
 	}
-	deliverer, err := p.deliverer()
+	deliverer, err := p.deliverer(p.Wakers())
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func (p *Parts) Expander(selectors map[string]selector.Selector, function string
 	return &fanout.Expander{
 		Directory: planner.Directory, Events: p.Events, Kinds: p.Kinds, Deliver: deliverer, Selectors: selectors,
 		Queue: planner.Queue, Slots: p.FanoutSlots, Rate: p.FanoutRate, InboxOff: !bool(p.Inbox),
-		Wake: p.Waker(fanout.Queue, function),
+		Wake: p.waker(fanout.Queue, function),
 		Log:  p.Log, Now: p.Now,
 	}, nil
 }
@@ -62,13 +62,13 @@ func (p *Parts) planner() (*fanout.Planner, error) {
 	}, err
 }
 
-func (p *Parts) deliverer() (*deliver.Deliverer, error) {
+func (p *Parts) deliverer(wake Wakers) (*deliver.Deliverer, error) {
 	notices, err := notice.NewStore(p.Client, p.Settings, p.Holder, p.Now)
 	d := &deliver.Deliverer{DB: p.DB, Events: p.Events, Rows: p.rows, Notices: notices, Recipients: p.Recipients, Scopes: p.Scopes}
 	if p.Email {
 		admission := &mail.Admission{Ledger: p.Ledger, Preferences: p.Preferences, Wake: func(context.Context, []string) {}}
 		if p.SendsMail() {
-			admission.Wake = p.Waker("mailer", p.MailerFunction)
+			admission.Wake = wake.Mailer
 		}
 		d.Mail = admission
 	}

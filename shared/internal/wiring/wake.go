@@ -8,6 +8,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
+
+	"github.com/belfry-notify/belfry/shared/internal/fanout"
 )
 
 const (
@@ -24,9 +26,18 @@ type Tick struct {
 	Work []string `json:"work,omitempty"`
 }
 
-// Waker returns the way to start a job ahead of its schedule. A wake-up only
-// makes things fast, so one that fails is logged and no more.
-func (p *Parts) Waker(job, function string) func(ctx context.Context, work []string) {
+// Wakers start jobs ahead of their schedules.
+type Wakers struct {
+	Notices, Fanout, Mailer func(ctx context.Context, work []string)
+}
+
+// Wakers links in Lambda's client, which a function that wakes nothing starts faster without.
+func (p *Parts) Wakers() Wakers {
+	return Wakers{p.waker("notices", p.NoticesFunction), p.waker(fanout.Queue, p.FanoutFunction), p.waker("mailer", p.MailerFunction)}
+}
+
+// A wake-up only makes things fast, so one that fails is logged and no more.
+func (p *Parts) waker(job, function string) func(ctx context.Context, work []string) {
 	client := sync.OnceValue(func() *lambda.Client { return lambda.NewFromConfig(p.AWS) })
 	return func(ctx context.Context, work []string) {
 		tick := Tick{Job: job, Work: work[:min(len(work), maxWoken)]}

@@ -34,7 +34,7 @@ func API(ctx context.Context, o service.Options) (service.Handler[events.APIGate
 		gate.Issuer = &auth.Issuer{URL: p.OIDCIssuer, Audience: p.OIDCAudience}
 	}
 	// The API adopts nothing. It looks at capture's queues and notices.
-	capture, err := p.Capture(nil)
+	capture, err := p.Capture(wiring.Wakers{})
 	if err != nil {
 		return nil, err
 	}

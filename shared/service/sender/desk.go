@@ -52,11 +52,13 @@ func OpenDesk(ctx context.Context, o service.Options) (*Desk, error) {
 	p.RunAs("verb")
 	p.Sender = cmp.Or(p.Sender, placeholderSender)
 	d := &Desk{p: p}
-	d.capture, err = p.Capture(func(_ context.Context, ids []string) {
+	wake := p.Wakers()
+	wake.Notices = func(_ context.Context, ids []string) {
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		d.adopted = append(d.adopted, ids...)
-	})
+	}
+	d.capture, err = p.Capture(wake)
 	return d, err
 }
 
