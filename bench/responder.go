@@ -77,7 +77,7 @@ func (r *responder) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 
 type text struct{ S string }
 
-// page answers a query for the members between two sort keys.
+// page answers a query for a partition's members, or those between two sort keys.
 func (r *responder) page(body []byte) string {
 	var query struct {
 		Limit                     int
@@ -95,6 +95,9 @@ func (r *responder) page(body []byte) string {
 	}
 	// A partition holds the keys that start with its last character.
 	shard := partition[len(partition)-1:]
+	if bounds == nil {
+		bounds = []string{shard, shard + "~"}
+	}
 	first, _ := slices.BinarySearch(r.members, max(slices.Min(bounds), shard))
 	end, _ := slices.BinarySearch(r.members, min(slices.Max(bounds), shard+"~"))
 	var items []string

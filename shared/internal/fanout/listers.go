@@ -50,7 +50,7 @@ func (f frozen) List(_ context.Context, _ selector.Event, q selector.Query) (sel
 
 // readAhead is how many entries of a listing are read at once. None is older
 // than a turn when it is used.
-const readAhead = 400
+const readAhead = 1000
 
 // hashed lists an audience that is kept in the order of a hash.
 type hashed struct {

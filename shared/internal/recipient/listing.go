@@ -53,8 +53,11 @@ func (l Listing) Read(ctx context.Context, db *dynamo.DB, r Range, limit int) (i
 		start, from = Bucket(r.After), Place(r.After)+" "
 	}
 	for shard := start / bucketsPerShard; shard <= r.Last/bucketsPerShard && len(items) < limit; shard++ {
-		where := expression.Key("pk").Equal(expression.Value(fmt.Sprintf("%s#%x", l.Name, shard))).
-			And(expression.Key("sk").Between(expression.Value(from), expression.Value(to)))
+		where := expression.Key("pk").Equal(expression.Value(fmt.Sprintf("%s#%x", l.Name, shard)))
+		// Only the partitions at the range's ends hold anything outside it.
+		if whole := from <= fmt.Sprintf("%x000#", shard) && fmt.Sprintf("%xfff$", shard) <= to; !whole {
+			where = where.And(expression.Key("sk").Between(expression.Value(from), expression.Value(to)))
+		}
 		page, err := db.Query(ctx, dynamo.Query{Table: l.Table, Where: where, Limit: limit - len(items)})
 		if err != nil {
 			return nil, fmt.Errorf("read a listing: %w", err)
