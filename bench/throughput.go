@@ -26,6 +26,8 @@ const (
 	audience = 10_000
 	// writers is how many rows one invocation of the fanout function writes at once.
 	writers = 32
+	// One comparison varies by a tenth, with the emulator's garbage collection.
+	comparisonsPerRound = 3
 )
 
 func emulatorThroughput(ctx context.Context, l *lab) ([]figure, error) {
@@ -66,7 +68,7 @@ func compare(ctx context.Context, l *lab, d *deployment, people []string) (float
 		},
 	}
 	var ratios []float64
-	for round := range l.rounds {
+	for round := range l.rounds * comparisonsPerRound {
 		var rates [2]float64
 		for _, side := range []int{round % 2, 1 - round%2} {
 			// The emulator slows down as a table grows.
