@@ -1,6 +1,7 @@
 package fanout
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -48,15 +49,16 @@ func (f frozen) List(_ context.Context, _ selector.Event, q selector.Query) (sel
 	return page, nil
 }
 
-// readAhead is how many entries of a listing are read at once. None is older
-// than a turn when it is used.
+// readAhead is the most entries of a listing that are read at once. None is
+// older than a turn when it is used.
 const readAhead = 1000
 
 // hashed lists an audience that is kept in the order of a hash.
 type hashed struct {
-	read  func(ctx context.Context, scope wire.ID, r recipient.Range, limit int) ([]entry, error)
+	read  func(ctx context.Context, scope wire.ID, r recipient.Range, limit int) ([]entry, recipient.Range, error)
 	ready []entry
-	ended bool
+	// rest is what has not been read, from the first page on.
+	rest *recipient.Range
 }
 
 type entry struct {
@@ -70,12 +72,13 @@ func (h *hashed) List(ctx context.Context, e selector.Event, q selector.Query) (
 		Last:  (q.Segment+1)*recipient.Buckets/q.Segments - 1,
 		After: wire.ID(q.Cursor),
 	}
-	if len(h.ready) < q.Limit && !h.ended {
-		entries, err := h.read(ctx, wire.ID(e.Scope), r, readAhead)
+	// Reading past the page shows whether it is the last.
+	for h.rest = cmp.Or(h.rest, &r); len(h.ready) <= q.Limit && !h.rest.Empty(); {
+		entries, rest, err := h.read(ctx, wire.ID(e.Scope), *h.rest, readAhead)
 		if err != nil {
 			return page, err
 		}
-		h.ready, h.ended = entries, len(entries) < readAhead
+		h.ready, h.rest = append(h.ready, entries...), &rest
 	}
 	taken := h.ready[:min(q.Limit, len(h.ready))]
 	for _, entry := range taken {
@@ -83,7 +86,7 @@ func (h *hashed) List(ctx context.Context, e selector.Event, q selector.Query) (
 			page.People = append(page.People, string(entry.id))
 		}
 	}
-	if h.ready = h.ready[len(taken):]; len(h.ready) > 0 || !h.ended {
+	if h.ready = h.ready[len(taken):]; len(h.ready) > 0 {
 		// Progress comes from the last person's hash, and so needs no count.
 		last := taken[len(taken)-1].id
 		page.Next, page.Progress = string(last), float64(recipient.Bucket(last)+1-r.First)/float64(r.Last+1-r.First)
@@ -91,20 +94,20 @@ func (h *hashed) List(ctx context.Context, e selector.Event, q selector.Query) (
 	return page, nil
 }
 
-func (d Directory) everyone(ctx context.Context, _ wire.ID, r recipient.Range, limit int) (entries []entry, _ error) {
-	ids, err := d.Recipients.List(ctx, r, limit)
+func (d Directory) everyone(ctx context.Context, _ wire.ID, r recipient.Range, limit int) (entries []entry, rest recipient.Range, _ error) {
+	ids, rest, err := d.Recipients.List(ctx, r, limit)
 	for _, id := range ids {
 		entries = append(entries, entry{id: id})
 	}
-	return entries, err
+	return entries, rest, err
 }
 
-func (d Directory) members(ctx context.Context, scope wire.ID, r recipient.Range, limit int) (entries []entry, _ error) {
-	members, err := d.Scopes.Members(ctx, scope, r, limit)
+func (d Directory) members(ctx context.Context, scope wire.ID, r recipient.Range, limit int) (entries []entry, rest recipient.Range, _ error) {
+	members, rest, err := d.Scopes.Members(ctx, scope, r, limit)
 	for _, m := range members {
 		entries = append(entries, entry{m.Recipient, m.Removed})
 	}
-	return entries, err
+	return entries, rest, err
 }
 
 func convert[To, From ~string](ids []From) []To {

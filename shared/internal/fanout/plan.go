@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// sample is one more than the highest inline limit, and within readAhead.
+	// sample is one more than the highest inline limit.
 	sample = 201
 	// smallestSegment is about the fewest people who are worth an invocation.
 	smallestSegment = 200

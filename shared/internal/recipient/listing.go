@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/expression"
 
@@ -39,38 +40,43 @@ type Range struct {
 	After       wire.ID
 }
 
+// Empty reports whether the range has no buckets left.
+func (r Range) Empty() bool { return r.First > r.Last }
+
 // Ref locates a person's item.
 func (l Listing) Ref(id wire.ID) dynamo.Ref {
 	place := Place(id)
 	return dynamo.Ref{Table: l.Table, PK: l.Name + "#" + place[:1], SK: place}
 }
 
-// Read returns the items in a range: fewer than limit only at its end.
-func (l Listing) Read(ctx context.Context, db *dynamo.DB, r Range, limit int) (items []dynamo.Item, _ error) {
-	start, from, to := r.First, fmt.Sprintf("%04x#", r.First), fmt.Sprintf("%04x$", r.Last)
+// Read returns the first items of a range, all from one partition, and the rest
+// of the range. There may be none and still a rest.
+func (l Listing) Read(ctx context.Context, db *dynamo.DB, r Range, limit int) (items []dynamo.Item, rest Range, _ error) {
+	shard, from, to := r.First/bucketsPerShard, fmt.Sprintf("%04x#", r.First), fmt.Sprintf("%04x$", r.Last)
 	if r.After != "" {
 		// Both ends count, and no character in an ID sorts before a space.
-		start, from = Bucket(r.After), Place(r.After)+" "
+		shard, from = Bucket(r.After)/bucketsPerShard, Place(r.After)+" "
 	}
-	for shard := start / bucketsPerShard; shard <= r.Last/bucketsPerShard && len(items) < limit; shard++ {
-		where := expression.Key("pk").Equal(expression.Value(fmt.Sprintf("%s#%x", l.Name, shard)))
-		// Only the partitions at the range's ends hold anything outside it.
-		if whole := from <= fmt.Sprintf("%x000#", shard) && fmt.Sprintf("%xfff$", shard) <= to; !whole {
-			where = where.And(expression.Key("sk").Between(expression.Value(from), expression.Value(to)))
-		}
-		page, err := db.Query(ctx, dynamo.Query{Table: l.Table, Where: where, Limit: limit - len(items)})
-		if err != nil {
-			return nil, fmt.Errorf("read a listing: %w", err)
-		}
-		items = append(items, page...)
+	where := expression.Key("pk").Equal(expression.Value(fmt.Sprintf("%s#%x", l.Name, shard)))
+	if whole := from == fmt.Sprintf("%x000#", shard) && to >= fmt.Sprintf("%xfff$", shard); !whole {
+		where = where.And(expression.Key("sk").Between(expression.Value(from), expression.Value(to)))
 	}
-	return items, nil
+	items, err := db.Query(ctx, dynamo.Query{Table: l.Table, Where: where, Limit: limit})
+	if err != nil {
+		return nil, r, fmt.Errorf("read a listing: %w", err)
+	}
+	if len(items) < limit {
+		return items, Range{First: (shard + 1) * bucketsPerShard, Last: r.Last}, nil
+	}
+	_, last, _ := strings.Cut(dynamo.Text(items[limit-1], "sk"), "#")
+	r.After = wire.ID(last)
+	return items, r, nil
 }
 
 func (s *Store) everyone() Listing { return Listing{Table: s.Table, Name: "everyone"} }
 
-// List returns a range of the registered recipients.
-func (s *Store) List(ctx context.Context, r Range, limit int) ([]wire.ID, error) {
-	entries, err := s.everyone().Read(ctx, s.DB, r, limit)
-	return idsOf(entries), err
+// List reads the registered recipients, as Listing.Read does.
+func (s *Store) List(ctx context.Context, r Range, limit int) (_ []wire.ID, rest Range, _ error) {
+	entries, rest, err := s.everyone().Read(ctx, s.DB, r, limit)
+	return idsOf(entries), rest, err
 }

@@ -31,13 +31,10 @@ func TestAnySplitOfTheListingHoldsEveryoneOnce(t *testing.T) {
 		var listed []wire.ID
 		for i := range c.segments {
 			r := recipient.Range{First: i * recipient.Buckets / c.segments, Last: (i+1)*recipient.Buckets/c.segments - 1}
-			for {
-				page, err := f.List(t.Context(), r, c.limit)
+			for !r.Empty() {
+				page, rest, err := f.List(t.Context(), r, c.limit)
 				require.NoError(t, err)
-				if listed = append(listed, page...); len(page) < c.limit {
-					break
-				}
-				r.After = page[len(page)-1]
+				listed, r = append(listed, page...), rest
 			}
 		}
 		assert.ElementsMatch(t, people, listed, "%+v", c)

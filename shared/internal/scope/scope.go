@@ -93,14 +93,14 @@ func (s *Store) listing(id wire.ID) recipient.Listing {
 // MemberRef locates a member.
 func (s *Store) MemberRef(id, member wire.ID) dynamo.Ref { return s.listing(id).Ref(member) }
 
-// Members returns a range of a scope's members, removed ones too: fewer than
-// limit only at its end.
-func (s *Store) Members(ctx context.Context, id wire.ID, r recipient.Range, limit int) ([]Member, error) {
-	items, err := s.listing(id).Read(ctx, s.DB, r, limit)
+// Members reads a scope's members, removed ones too, as Listing.Read does.
+func (s *Store) Members(ctx context.Context, id wire.ID, r recipient.Range, limit int) (_ []Member, rest recipient.Range, _ error) {
+	items, rest, err := s.listing(id).Read(ctx, s.DB, r, limit)
 	if err != nil {
-		return nil, err
+		return nil, rest, err
 	}
-	return decodeMembers(items)
+	members, err := decodeMembers(items)
+	return members, rest, err
 }
 
 func decodeMembers(items []dynamo.Item) ([]Member, error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/belfry-notify/belfry/internal/testbed"
 	"github.com/belfry-notify/belfry/localstack/faults"
 	"github.com/belfry-notify/belfry/shared/internal/dynamo"
+	"github.com/belfry-notify/belfry/shared/internal/recipient"
 	"github.com/belfry-notify/belfry/shared/internal/scope"
 	"github.com/belfry-notify/belfry/shared/internal/wire"
 )
@@ -107,4 +108,24 @@ func TestRefusalsAndOutages(t *testing.T) {
 	_, err := store.PutMember(t.Context(), scope.Member{Scope: "p", Recipient: "ada@example.com"})
 	require.ErrorIs(t, err, faults.ErrDown)
 	assert.NotContains(t, err.Error(), "ada@")
+}
+
+func TestMembersAreListedOnceWhenAPartitionTakesSeveralReads(t *testing.T) {
+	t.Parallel()
+	store, _ := newStore(t)
+	var joined, listed []wire.ID
+	for i := range 40 {
+		joined = append(joined, wire.ID(fmt.Sprint("member ", i)))
+		_, err := store.PutMember(t.Context(), scope.Member{Scope: "p1", Recipient: joined[i]})
+		require.NoError(t, err)
+	}
+	for r := (recipient.Range{Last: recipient.Buckets - 1}); !r.Empty() && len(listed) <= len(joined); {
+		members, rest, err := store.Members(t.Context(), "p1", r, 2)
+		require.NoError(t, err)
+		for _, m := range members {
+			listed = append(listed, m.Recipient)
+		}
+		r = rest
+	}
+	assert.ElementsMatch(t, joined, listed)
 }
