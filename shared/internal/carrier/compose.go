@@ -7,6 +7,7 @@ import (
 	netmail "net/mail"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -29,10 +30,14 @@ var (
 	headerName  = regexp.MustCompile(`^[A-Za-z0-9-]+$`)
 	headerValue = regexp.MustCompile(`^[ -~]+$`)
 	// ownHeader matches what compose sets itself, and what would add a recipient.
-	ownHeader = regexp.MustCompile(`(?i)^(from|to|cc|bcc|subject|date|message-id|mime-version|(content|resent)-.*)$`)
+	ownHeader = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^(from|to|cc|bcc|subject|date|message-id|mime-version|(content|resent)-.*)$`)
+	})
 	// needsEncoding matches text that a header cannot carry as it is: it is not
 	// ASCII, a reader would decode it, or it has no space to fold at.
-	needsEncoding = regexp.MustCompile(`[^ -~]|=\?|[^ ]{77}`)
+	needsEncoding = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`[^ -~]|=\?|[^ ]{77}`)
+	})
 )
 
 // envelope is a message ready to hand over.
@@ -58,7 +63,7 @@ func compose(m transport.Message) (envelope, error) {
 
 	msg := mail.NewMsg(mail.WithNoDefaultUserAgent())
 	for name, value := range m.Headers {
-		if !headerName.MatchString(name) || ownHeader.MatchString(name) || !headerValue.MatchString(value) || len(name+": "+value) > maxLine {
+		if !headerName.MatchString(name) || ownHeader().MatchString(name) || !headerValue.MatchString(value) || len(name+": "+value) > maxLine {
 			return envelope{}, errors.New("invalid header")
 		}
 		// Not folded, since some providers misread a folded List-Unsubscribe.
@@ -103,7 +108,7 @@ func mailbox(name, addr string) string {
 // rather than errors, so that an odd name cannot stop a security notice.
 func headerText(s string) (text string, encoded bool) {
 	s = strings.Join(strings.FieldsFunc(s, func(r rune) bool { return r == ' ' || unicode.IsControl(r) }), " ")
-	if !needsEncoding.MatchString(s) {
+	if !needsEncoding().MatchString(s) {
 		return s, false
 	}
 	// The mime package leaves all ASCII as it is, "=?" and long words included.

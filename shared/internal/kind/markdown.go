@@ -70,13 +70,15 @@ const (
 	maxLines = 2000
 )
 
-var deeplyNested = regexp.MustCompile(`(?m)^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t])){20}`)
+var deeplyNested = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t])){20}`)
+})
 
 // tangled reports whether a text is beyond anything that people write. It is
 // shown as it was typed.
 func tangled(text string) bool {
 	return strings.Count(text, "[") > maxBrackets || strings.Count(text, "*")+strings.Count(text, "_") > maxEmphases ||
-		strings.Count(text, "\n") > maxLines || deeplyNested.MatchString(text)
+		strings.Count(text, "\n") > maxLines || deeplyNested().MatchString(text)
 }
 
 // vet reports whether a node may stay, and marks a link that does as untrusted.
