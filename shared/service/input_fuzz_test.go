@@ -23,7 +23,7 @@ func FuzzCursor(f *testing.F) {
 	token, all := b.reader("ada").token(), b.reader("ada").list()
 	for _, cursor := range []string{
 		"", all.Items[1].ID, b.reader("lin").newest().ID, strings.Repeat("0", 55), strings.ToUpper(all.Items[0].ID), all.Items[0].ID + "\n",
-		"mentions-", "mentions-" + all.Items[0].EventID, "mentions-g", "%",
+		"mentions-", "mentions-" + all.Items[0].EventID, "mentions-" + all.Items[0].EventID[:30], "mentions-g", "%",
 	} {
 		f.Add(cursor)
 	}
@@ -32,7 +32,7 @@ func FuzzCursor(f *testing.F) {
 		hex := func(text string) bool { return strings.Trim(text, "0123456789abcdef") == "" }
 		amongNotices := cursor == "" || len(cursor) == 55 && hex(cursor)
 		event, amongMentions := strings.CutPrefix(cursor, "mentions-")
-		amongMentions = amongMentions && len(event) <= 32 && hex(event)
+		amongMentions = amongMentions && (event == "" || len(event) == 32) && hex(event)
 		older := slices.DeleteFunc(slices.Clone(all.Items), func(it item) bool { return amongMentions || cursor != "" && it.ID >= cursor })
 
 		b.faults.Calls()
