@@ -35,7 +35,8 @@ func FanoutWith(selectors map[string]selector.Selector) func(context.Context, Op
 			return nil, err
 		}
 		// A template cannot put a function's name in its own settings.
-		expander, err := p.Expander(selectors, cmp.Or(p.FanoutFunction, lambdacontext.FunctionName))
+		p.FanoutFunction = cmp.Or(p.FanoutFunction, lambdacontext.FunctionName)
+		expander, err := p.Expander(selectors, p.Wakers())
 		if err != nil {
 			return nil, err
 		}

@@ -35,13 +35,13 @@ func (p *Parts) Capture(wake Wakers) (*ingest.Capture, error) {
 	}, err
 }
 
-// Expander runs fan-outs, and wakes the named function to go on with them.
-func (p *Parts) Expander(selectors map[string]selector.Selector, function string) (*fanout.Expander, error) {
+// Expander runs fan-outs, and wakes a successor to go on with them.
+func (p *Parts) Expander(selectors map[string]selector.Selector, wake Wakers) (*fanout.Expander, error) {
 	planner, err := p.planner()
 	if err != nil {
 		return nil, err
 	}
-	deliverer, err := p.deliverer(p.Wakers())
+	deliverer, err := p.deliverer(wake)
 	if err != nil {
 		return nil, err
 	}
@@ -49,8 +49,7 @@ func (p *Parts) Expander(selectors map[string]selector.Selector, function string
 	return &fanout.Expander{
 		Directory: planner.Directory, Events: p.Events, Kinds: p.Kinds, Deliver: deliverer, Selectors: selectors,
 		Queue: planner.Queue, Slots: p.FanoutSlots, Rate: p.FanoutRate, InboxOff: !bool(p.Inbox),
-		Wake: p.waker(fanout.Queue, function),
-		Log:  p.Log, Now: p.Now,
+		Wake: wake.Fanout, Log: p.Log, Now: p.Now,
 	}, nil
 }
 
