@@ -58,6 +58,7 @@ func (l Listing) Read(ctx context.Context, db *dynamo.DB, r Range, limit int) (i
 		shard, from = Bucket(r.After)/bucketsPerShard, Place(r.After)+" "
 	}
 	where := expression.Key("pk").Equal(expression.Value(fmt.Sprintf("%s#%x", l.Name, shard)))
+	// Bounds that exclude nothing are left out: the emulator tests them on every item.
 	if whole := from == fmt.Sprintf("%x000#", shard) && to >= fmt.Sprintf("%xfff$", shard); !whole {
 		where = where.And(expression.Key("sk").Between(expression.Value(from), expression.Value(to)))
 	}
